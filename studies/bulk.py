@@ -1,6 +1,8 @@
 """Inserts many rows several times as fast as `bulk_create`, which builds an object and converts each of its fields."""
 
+import sqlite3
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -33,12 +35,20 @@ def insert_rows(model: type[models.Model], names: Sequence[str], rows: Iterable[
 
     quote = connection.ops.quote_name
     columns = [quote(str(field.column)) for field in (*given, *others)]
-    sql = (
-        f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})"
-    )
+    _insert(connection, f"{quote(model._meta.db_table)} ({', '.join(columns)})", len(columns), map(stored, rows))
+
+
+def _insert(connection: Any, into: str, width: int, rows: Iterable[list[Any]]) -> None:
+    row = f"({', '.join(['%s'] * width)})"
     with connection.cursor() as cursor:
-        for batch in batches(map(stored, rows), 2000):
-            cursor.executemany(sql, batch)
+        if connection.vendor != "sqlite":
+            for batch in batches(rows, 2000):
+                cursor.executemany(f"INSERT INTO {into} VALUES {row}", batch)
+            return
+        # Many rows to a statement, as SQLite writes its text index out after each one.
+        most = connection.connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // width
+        for batch in batches(rows, min(most, 500)):
+            cursor.execute(f"INSERT INTO {into} VALUES {', '.join([row] * len(batch))}", list(chain(*batch)))
 
 
 def insert_objects(model: type[models.Model], objects: Iterable[models.Model]) -> None:

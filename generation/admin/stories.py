@@ -9,6 +9,7 @@ from django.utils.text import Truncator
 
 from generation.counts import levels_in_use
 from generation.models import Story
+from generation.search import search_stories
 from generation.selection import with_level
 from studies.access import studies_of
 from studies.admin_base import LargeTableAdmin, register_panel
@@ -58,7 +59,7 @@ class StoryAdmin(LargeTableAdmin):
     # A join would make the database sort every story to find the newest.
     list_select_related = ()
     search_fields = ["text", "ref__exact"]
-    search_help_text = "Words of a story, its id, or factor=level"
+    search_help_text = 'Words, "a phrase", an id, or factor=level'
     fieldsets = [
         (None, {"fields": ["ref", "study", "model", "design", "sample", "status", "finish_reason"]}),
         (
@@ -80,7 +81,7 @@ class StoryAdmin(LargeTableAdmin):
         factor, equals, level = search_term.partition("=")
         if equals and factor.strip() and level.strip():
             return with_level(queryset, factor.strip(), level.strip()), False
-        return super().get_search_results(request, queryset, search_term)
+        return (search_stories(queryset, search_term) if search_term else queryset), False
 
     @admin.display(description="story")
     def opening(self, story: Story) -> str:

@@ -42,6 +42,7 @@ class Story(models.Model):
             models.UniqueConstraint(fields=["study", "ref"], name="one_story_an_id"),
             models.UniqueConstraint(fields=["prompt", "model", "sample"], name="one_story_a_sample"),
         ]
+        indexes = [models.Index(fields=["study", "status"], name="stories_by_status")]
 
     def __str__(self) -> str:
         return self.ref
