@@ -1,6 +1,7 @@
 """Stores a study file's tasks and questions. A question that has an answer is frozen."""
 
 from annotation.crowd.checks import check_frozen_visit
+from annotation.crowd.places import use_surplus
 from annotation.items import sync_items
 from annotation.judging.checks import check_frozen_prompt
 from annotation.models import Question, Task
@@ -26,8 +27,15 @@ def _load_task(study: Study, name: str, spec: TaskSpec) -> None:
     # A task that was paused or closed by hand stays so, unless the file itself changed `open`.
     if task.rules is None or task.rules.open != spec.open:
         task.state = Task.State.OPEN if spec.open else Task.State.PAUSED
-    task.spec = spec.model_dump(mode="json", exclude_unset=True, by_alias=True)
+    quota = task.quota
+    task.spec, task.rules = spec.model_dump(mode="json", exclude_unset=True, by_alias=True), spec
     task.save()
+    if task.quota > quota:
+        use_surplus(task)
+    _load_questions(task, spec)
+
+
+def _load_questions(task: Task, spec: TaskSpec) -> None:
     for position, (key, question_spec) in enumerate(spec.questions.items()):
         if old := task.questions.filter(key=key).exclude(answers=None).first():
             _check_frozen(old, question_spec)

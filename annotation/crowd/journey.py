@@ -56,9 +56,12 @@ class Journey:
             if self.request.POST.get("consent") not in ("agree", "decline"):
                 raise KeyError("consent")
             return self._consent() if self.task.state == Task.State.OPEN and not self.participation else None
-        if not self.participation or self.participation.given_up or self.task.state == Task.State.CLOSED:
+        participation = self.participation
+        if not participation or participation.given_up or participation.stage == Stage.WITHDRAWN:
             return None
-        return step_named(name, self.pages, self.participation, now=self.now)
+        if self.task.state == Task.State.CLOSED:
+            return None
+        return step_named(name, self.pages, participation, now=self.now)
 
     def _where(self) -> Step | Page:
         participation = self.participation

@@ -70,8 +70,15 @@ def recount(task: Task, items: Iterable[int]) -> None:
             Item.objects.filter(pk__in=alike).update(places_taken=count)
 
 
+def use_surplus(task: Task) -> None:
+    """Let surplus ratings fill the places that a higher quota has added."""
+    lock_task(task)
+    waiting = crowd_assignments().filter(participation__task=task, state=State.SURPLUS)
+    recount(task, waiting.values_list("item", flat=True))
+
+
 def _count(task: Task, items: list[int]) -> dict[int, int]:
-    quota = task.humans.ratings_per_item if task.rules and task.rules.humans else 0
+    quota = task.quota
     taken, spare = dict.fromkeys(items, 0), []
     for item, state, count in (
         crowd_assignments().filter(item__in=items).values_list("item", "state").annotate(Count("pk")).order_by()

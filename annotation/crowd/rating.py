@@ -9,12 +9,13 @@ from annotation.crowd.assignment import renew_lease
 from annotation.crowd.places import crowd_assignments, recount
 from annotation.crowd.queries import pending_places, update_row
 from annotation.crowd.visit import Stage, changing, lease_or_finish
-from annotation.judging.values import SIDES
 from annotation.models import Answer, Assignment, Participation, Question
 from studies.bulk import insert_rows
 
 State = Assignment.State
 SKIPPED = "skipped"
+_STORIES = ("A", "B")
+"""As stored, A is the item's own story. Unlike a judge, a person cannot answer with a tie."""
 # Chinese, Japanese and Thai put no spaces between words. About two characters make one.
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
@@ -52,6 +53,8 @@ def rate(
             )
         elif participation.stage == Stage.RATING:
             lease_or_finish(participation, now=now)
+        else:
+            update_row(participation, attention=participation.attention)
 
 
 def _has_room(participation: Participation, assignment: Assignment, *, held: bool) -> bool:
@@ -88,7 +91,9 @@ def _typed(question: Question, value: Any, assignment: Assignment) -> tuple[floa
         return None, None, SKIPPED
     if question.rules.type == "likert":
         return value, None, ""
-    return None, SIDES[value ^ assignment.swapped] if question.rules.type == "comparison" else value, ""
+    if question.rules.type == "comparison":
+        return None, _STORIES[value ^ assignment.swapped], ""
+    return None, value, ""
 
 
 def count_words(texts: list[str]) -> int:

@@ -42,7 +42,7 @@ def current_step(pages: Pages, participation: Participation, *, now: datetime) -
 
 
 def step_named(name: str, pages: Pages, participation: Participation, *, now: datetime) -> Step | None:
-    """None if that step is behind them. Raises LookupError for an item that is no longer theirs."""
+    """None if that step is behind them. Raises KeyError for an item that is no longer theirs."""
     kind, *numbers = name.split("-")
     if kind != "item":
         step = current_step(pages, participation, now=now) if participation.stage == kind else None

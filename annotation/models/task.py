@@ -37,6 +37,11 @@ class Task(models.Model):
         return bool(self.rules and self.rules.humans)
 
     @property
+    def quota(self) -> int:
+        """The crowd's ratings of each item; 0 where people do not rate it."""
+        return self.humans.ratings_per_item if self.for_people else 0
+
+    @property
     def humans(self) -> HumansSpec:
         if not (self.rules and self.rules.humans):
             raise InputError(f"the task '{self.name}' has no 'humans', so people do not rate it")

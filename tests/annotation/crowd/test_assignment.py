@@ -12,7 +12,7 @@ from annotation.crowd.progress import crowd_progress
 from annotation.models import Answer, Assignment, Participation
 from storylens.planning import plan_study
 from storylens.study_file import decode_study_file
-from tests.annotation.crowd.people import CODE, Person, take_part
+from tests.annotation.crowd.people import CODE, SCALE, Person, study_file, take_part
 from tests.factories import add_stories
 
 
@@ -94,6 +94,36 @@ def test_a_surplus_rating_fills_a_place_that_comes_free(open_task, wait, counted
     assert counted() == {"s0": 1} and not Person("cy").has_form
 
 
+def test_a_surplus_rating_fills_a_place_that_a_higher_quota_adds(open_task, wait, counted, load):
+    open_task(1)
+    ann = Person("ann").consent()
+    wait(hours=2)
+    Person("bob").consent().finish()
+    ann.send()
+    load(study_file(ratings_per_item=2))
+    assert counted() == {"s0": 2} and not Person("cy").has_form
+
+
+def test_an_attention_check_on_a_page_sent_after_finishing_is_kept(open_task, wait):
+    check = {"text": "Choose Good.", "labels": SCALE, "accept": "Good"}
+    open_task(2, attention_checks={"one": check, "two": check})
+    ann = Person("ann").consent().send()
+    old_tab = ann.form()
+    wait(hours=2)
+    Person("bob").consent().finish()
+    assert CODE in ann.reload().text
+    ann.post(old_tab)
+    assert Participation.objects.get(rater__external_id="ann").attention == {"one": False, "two": False}
+
+
+def test_a_page_sent_after_withdrawing_is_not_told_that_its_answers_are_safe(open_task):
+    open_task(2)
+    ann = Person("ann").consent().send()
+    old_tab = ann.form()
+    ann.withdraw().post(old_tab)
+    assert "have been deleted" in ann.text and "are safe" not in ann.text and not Answer.objects.exists()
+
+
 def test_a_form_sent_again_changes_nothing(open_task):
     open_task(2)
     ann = Person("ann").consent()
@@ -166,7 +196,8 @@ def test_every_question_type_is_checked_and_stored(open_task):
     assert stored == {"scale": 0, "one": "y", "many": ["x", "z"], "why": "李 <b>", "more": "skipped"}
 
 
-def test_a_comparison_is_stored_by_story_whichever_side_it_stood_on(open_task):
+@pytest.mark.parametrize(("preferred", "stored"), [("one", "A"), ("two", "B")])
+def test_a_comparison_is_stored_by_story_whichever_side_it_stood_on(open_task, preferred, stored):
     pair = {"between": "model", "levels": ["one", "two"], "same": "trait"}
     question = {"better": {"type": "comparison", "text": "Which is better?"}}
     task = open_task(0, questions=question, task={"items": {"pair": pair}}, items_per_participant=12)
@@ -179,6 +210,6 @@ def test_a_comparison_is_stored_by_story_whichever_side_it_stood_on(open_task):
     while ann.story:
         left, right = ann.stories
         assert left[3:] == right[3:] and left != right
-        ann.send(better="A" if left.startswith("one") else "B")
+        ann.send(better="A" if left.startswith(preferred) else "B")
     assert set(Assignment.objects.values_list("swapped", flat=True)) == {True, False}
-    assert [(answer.item.story.model.name, answer.given) for answer in Answer.objects.all()] == [("one", "A")] * 12
+    assert [(answer.item.story.model.name, answer.given) for answer in Answer.objects.all()] == [("one", stored)] * 12
