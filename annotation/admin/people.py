@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from annotation.admin.rows import RowPagesAdmin
 from annotation.crowd.erasure import erase_confirmed
-from annotation.crowd.exclusion import exclude, include
+from annotation.crowd.exclusion import exclude, flag_reasons, include, surplus_note
 from annotation.crowd.quality import FLAGS, having_flags, review
 from annotation.models import Participation, Rater
 from studies.access import has_role, studies_of
@@ -39,12 +39,10 @@ class PeopleAdmin(StudyScopedAdmin):
 
     @admin.action(description="Exclude from quotas and analyses (pay is not affected)")
     def exclude_chosen(self, request: HttpRequest, rows: QuerySet[Any]) -> None:
-        raters = self._raters(request, rows).filter(excluded=False)
-        works = review(Participation.objects.filter(rater__in=raters), now=timezone.now())
-        reasons = {work.participation.rater_id: "; ".join(work.flags.values()) for work in works}
-        for rater in raters:
-            exclude(rater, reason=reasons.get(rater.pk, ""))
-        messages.success(request, f"{len(raters):,} excluded.")
+        reasons = flag_reasons(self._raters(request, rows).filter(excluded=False), now=timezone.now())
+        for rater, reason in reasons.items():
+            exclude(rater, reason=reason)
+        messages.success(request, f"{len(reasons):,} excluded.")
 
     @admin.action(description="Include again")
     def include_chosen(self, request: HttpRequest, rows: QuerySet[Any]) -> None:
@@ -59,8 +57,7 @@ class PeopleAdmin(StudyScopedAdmin):
 
 def _include(request: HttpRequest, raters: Any) -> None:
     displaced = sum(include(rater) for rater in raters)
-    note = f" {displaced:,} ratings that were collected in their place are now surplus." if displaced else ""
-    messages.success(request, f"{len(raters):,} included.{note}")
+    messages.success(request, f"{len(raters):,} included.{surplus_note(displaced)}")
 
 
 @admin.register(Rater)

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, F, QuerySet
 
+from annotation.crowd.counting import several
 from annotation.crowd.places import crowd_assignments, lock_task, recount, set_surplus
 from annotation.crowd.quality import review
 from annotation.crowd.tasks import find_human_task
@@ -43,11 +44,19 @@ def to_exclude(
     return reasons
 
 
+def flag_reasons(raters: QuerySet[Rater], *, now: datetime) -> dict[Rater, str]:
+    """Each rater, with their flags in all their tasks as the reason to exclude them."""
+    flags: dict[Rater, list[str]] = {rater: [] for rater in raters}
+    for work in review(Participation.objects.filter(rater__in=flags), now=now):
+        flags[work.participation.rater] += work.flags.values()
+    return {rater: "; ".join(found) for rater, found in flags.items()}
+
+
 @transaction.atomic
 def exclude(rater: Rater, *, reason: str) -> None:
-    """Their places reopen. If they are still at work, they can finish and get their code."""
+    """Their places reopen, and they can still finish and get their code. A blank reason keeps an earlier one."""
     participations = _locked(rater)
-    Rater.objects.filter(pk=rater.pk).update(excluded=True, exclusion_reason=reason)
+    Rater.objects.filter(pk=rater.pk).update(excluded=True, exclusion_reason=reason or F("exclusion_reason"))
     for participation in participations:
         recount(participation.task, participation.assignments.values_list("item", flat=True))
 
@@ -63,6 +72,13 @@ def include(rater: Rater) -> int:
     return displaced
 
 
+def surplus_note(displaced: int) -> str:
+    """Follows the sentence that says who was included."""
+    were, are = ("was", "is") if displaced == 1 else ("were", "are")
+    note = f" {several(displaced, 'rating')} that {were} collected in their place {are} now surplus."
+    return note if displaced else ""
+
+
 def _locked(rater: Rater) -> list[Participation]:
     participations = list(rater.participations.select_related("task").order_by("task"))
     for participation in participations:
@@ -71,12 +87,12 @@ def _locked(rater: Rater) -> list[Participation]:
 
 
 def _displace_stand_ins(participation: Participation) -> int:
-    rules = participation.task.rules
-    if participation.panel or not (rules and rules.humans):
+    task = participation.task
+    if participation.panel or not task.for_people:
         return 0
     theirs = participation.assignments.filter(state=ANSWERED).values("item")
     answered = crowd_assignments().filter(item__in=theirs, state=ANSWERED)
-    counts = answered.values("item").annotate(ratings=Count("pk")).filter(ratings__gt=rules.humans.ratings_per_item)
+    counts = answered.values("item").annotate(ratings=Count("pk")).filter(ratings__gt=task.quota)
     over = list(counts.values_list("item", flat=True))
     for item in over:
         set_surplus(answered.filter(item=item).latest("answered_at", "pk"), True)

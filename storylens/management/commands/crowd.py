@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from annotation.crowd.counting import several
 from annotation.crowd.erasure import erase
-from annotation.crowd.exclusion import exclude, find_raters, include, to_exclude
+from annotation.crowd.exclusion import exclude, find_raters, include, surplus_note, to_exclude
 from annotation.crowd.links import LOCAL_ORIGIN, entry_points
 from annotation.crowd.progress import crowd_progress
 from annotation.crowd.quality import FLAGS
@@ -112,8 +112,7 @@ class Command(CrowdCommand):
     def do_include(self, *, raters: list[str], **options: Any) -> None:
         for rater in find_raters(self.study, raters):
             displaced = include(rater)
-            note = f" {displaced:,} ratings that were collected in their place are now surplus." if displaced else ""
-            self.say(printable(f"Included {rater}.{note}"))
+            self.say(printable(f"Included {rater}.{surplus_note(displaced)}"))
 
     def do_erase(self, *, rater: str, **options: Any) -> None:
         [found] = find_raters(self.study, [rater])

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from annotation.models import Answer, Assignment, Bonus, Participation, ProlificStudy, Rater, Task
-from tests.annotation.crowd.people import API, CODE, PATH, SCALE, Person
+from tests.annotation.crowd.people import API, CODE, PATH, SCALE, Person, study_file
 
 
 def admin_url(row, page="change", *arguments):
@@ -97,6 +97,15 @@ def test_editors_exclude_and_include(task, member):
     assert "&lt;b&gt;Bot" in page.text
     editor.post(changelist(Rater), {"action": "include_chosen", "_selected_action": rater.pk})
     assert not Rater.objects.get().excluded
+
+
+def test_an_exclusions_reason_has_the_flags_of_all_a_persons_tasks(task, member, load):
+    file = study_file()
+    file["tasks"]["second"] = file["tasks"]["rating"]
+    load(file)
+    Person("secret-id", link="/p/tales/second/?PROLIFIC_PID=secret-id").consent()
+    member("editor").post(changelist(Rater), {"action": "exclude_chosen", "_selected_action": Rater.objects.get().pk})
+    assert "words a minute" in Rater.objects.get(excluded=True).exclusion_reason
 
 
 def test_erasing_needs_an_owner_and_the_typed_pseudonym(task, member):

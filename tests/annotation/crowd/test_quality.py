@@ -83,6 +83,14 @@ def test_an_excluded_persons_places_reopen_and_undoing_it_keeps_the_quota(open_t
     assert {answer.rater.external_id for answer in Answer.objects.counted()} == {"ann"}
 
 
+def test_excluding_someone_again_keeps_their_reason_unless_another_is_given(open_task, command):
+    open_task(2)
+    Person("ann").consent()
+    for arguments, reason in ((["--reason", "A bot"], "A bot"), ([], "A bot"), (["--reason", "A test"], "A test")):
+        command("crowd", "exclude", "tales", "ann", *arguments)
+        assert Rater.objects.get().exclusion_reason == reason
+
+
 def test_one_unknown_name_excludes_nobody(open_task, command):
     open_task(2)
     Person("ann").consent()
