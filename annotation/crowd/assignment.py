@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from itertools import chain
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 
-from annotation.crowd.choosing import LAST_ITEMS, Vacant, choose
-from annotation.crowd.places import recount, release_expired, short_items
+from annotation.crowd.choosing import LAST_ITEMS, Vacant, choose, fewest_people
+from annotation.crowd.places import lock_task, recount, release_expired, short_items
 from annotation.crowd.queries import assignments_of
 from annotation.models import Assignment, Item, Participation, Task
 from generation.spec import SEPARATOR
@@ -48,6 +49,14 @@ def crowd_items(task: Task, among: QuerySet[Item], *, done: list[int]) -> list[i
     met = [mark for vacant in _queue(task, task.items.filter(pk__in=done)) for mark in vacant.marks] if done else []
     with closing(_queue(task, among)) as queue:
         return [vacant.item for vacant in choose(queue, wanted=wanted, met=met)]
+
+
+def people_needed(task: Task, *, now: datetime) -> int:
+    """The fewest newcomers who could fill the open places. Leases that have run out end first, as on their arrival."""
+    with transaction.atomic():
+        lock_task(task)
+        release_expired(task, now=now)
+    return fewest_people(list(_queue(task, short_items(task))), each=task.humans.items_per_participant)
 
 
 def panel_items(task: Task) -> list[int]:

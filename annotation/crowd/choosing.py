@@ -1,7 +1,7 @@
 """Picks one person's items from those that are short of ratings."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -32,9 +32,19 @@ def choose(queue: Iterable[Vacant], *, wanted: int, met: Iterable[Hashable]) -> 
     return chosen
 
 
+def fewest_people(vacants: Sequence[Vacant], *, each: int) -> int:
+    """A lower bound: a person fills at most `each` places, and only one of those that share a mark."""
+    return max([-(-sum(vacant.places for vacant in vacants) // each), *_places_by_mark(vacants).values()])
+
+
 def _commonest_levels_first(last: list[Vacant]) -> list[Vacant]:
     """Otherwise the very last places may share a level, and would need a participant each."""
-    need: Counter[Hashable] = Counter()
-    for vacant in last:
-        need.update(dict.fromkeys(vacant.marks, vacant.places))
+    need = _places_by_mark(last)
     return sorted(last, key=lambda vacant: (-vacant.places, -max(need[mark] for mark in vacant.marks)))
+
+
+def _places_by_mark(vacants: Iterable[Vacant]) -> Counter[Hashable]:
+    places: Counter[Hashable] = Counter()
+    for vacant in vacants:
+        places.update(dict.fromkeys(vacant.marks, vacant.places))
+    return places

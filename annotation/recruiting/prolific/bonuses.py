@@ -40,11 +40,8 @@ def owed_to(entries: list[Entry], names: Iterable[str], pence: int) -> Owed:
 
 
 def owed_by_file(entries: list[Entry], file: Source) -> Owed:
-    table, owed = (
-        read_table(file, getattr(file, "name", None), expect=("rater", "amount")),
-        Owed(),
-    )
-    rater, amount = table.require("rater"), table.require("amount")
+    table = read_table(file, getattr(file, "name", None), expect=("rater", "amount"))
+    rater, amount, owed = table.require("rater"), table.require("amount"), Owed()
     for row in table:
         try:
             [entry] = named(entries, [row[rater].strip()]).values()
@@ -62,9 +59,12 @@ def _participant(entry: Entry) -> Participation:
     return entry.participation
 
 
-def pay_bonuses(task: Task, owed: Owed, *, label: str, confirm: Confirm) -> Paid:
+def pay_bonuses(task: Task, owed: Owed, *, label: str, confirm: Confirm, resend: bool = False) -> Paid:
+    """With `resend`, also those whose bonus under this label is overdue. Call `confirm_bonuses` first."""
     api, currency = api_for(task), task.humans.prolific.currency
-    had_it = set(_bonuses(task).filter(label=label).values_list("participation", flat=True))
+    sent = _bonuses(task).filter(label=label)
+    lost = _overdue(sent) if resend else sent.none()
+    had_it = set(sent.exclude(pk__in=lost).values_list("participation", flat=True))
     due = {person: pence for person, pence in owed.items() if person.pk not in had_it}
     payments = [(dict(part), _priced(api, task, dict(part))) for part in batches(due.items(), BATCH)]
     if payments:
@@ -74,7 +74,7 @@ def pay_bonuses(task: Task, owed: Owed, *, label: str, confirm: Confirm) -> Paid
         question = f"Pay the bonus '{label}' to {people(len(due))}: {sums}? The largest is {largest}."
         confirm(Spending(question, total, currency))
     for part, priced in payments:
-        _pay(api, part, payment=priced["id"], label=label)
+        _pay(api, part, payment=priced["id"], label=label, replacing=lost)
     return Paid(len(due), sum(due.values()), len(owed) - len(due))
 
 
@@ -87,14 +87,15 @@ def _priced(api: Prolific, task: Task, part: Owed) -> Json:
     return priced
 
 
-def _pay(api: Prolific, part: Owed, *, payment: str, label: str) -> None:
+def _pay(api: Prolific, part: Owed, *, payment: str, label: str, replacing: QuerySet[Bonus]) -> None:
     shared = {"label": label, "payment": payment}
     records = [
-        Bonus(participation=person, pence=pence, equal_before=_equal_before(api, person, pence), **shared)
+        Bonus(participation=person, pence=pence, equal_before=_equal_before(api, person, pence, label), **shared)
         for person, pence in part.items()
     ]
     try:
         with transaction.atomic(durable=True):
+            replacing.filter(participation__in=part).delete()
             Bonus.objects.bulk_create(records)
     except IntegrityError:
         raise WorkStopped("another command is paying the same bonus, so this one has stopped") from None
@@ -116,14 +117,18 @@ def confirm_bonuses(task: Task, *, forget_unpaid: bool = False) -> int:
         if _times_paid(api, bonus.participation, bonus.pence) > bonus.equal_before:
             unconfirmed.filter(pk=bonus.pk).update(state=Bonus.State.PAID)
     if forget_unpaid:
-        # The money takes minutes to move, so a recent payment may yet show.
-        unconfirmed.filter(sent_at__lte=timezone.now() - SETTLING_TIME).delete()
+        _overdue(unconfirmed).delete()
     return unconfirmed.count()
 
 
-def _equal_before(api: Prolific, person: Participation, pence: int) -> int:
+def _overdue(bonuses: QuerySet[Bonus]) -> QuerySet[Bonus]:
+    """The money takes minutes to move, so a recent payment may yet show."""
+    return bonuses.filter(state=Bonus.State.UNCONFIRMED, sent_at__lte=timezone.now() - SETTLING_TIME)
+
+
+def _equal_before(api: Prolific, person: Participation, pence: int, label: str) -> int:
     """Counts those still on their way too, so that their arrival is not taken for this one's."""
-    return max(_times_paid(api, person, pence), person.bonuses.filter(pence=pence).count())
+    return max(_times_paid(api, person, pence), person.bonuses.filter(pence=pence).exclude(label=label).count())
 
 
 def _times_paid(api: Prolific, person: Participation, pence: int) -> int:

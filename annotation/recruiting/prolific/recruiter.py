@@ -67,7 +67,11 @@ class Recruiter:
         return {"message": f"Submissions: {listed or 'none yet'}.", "submissions": counts}
 
     def approve(self, raters: Sequence[str] = ()) -> Outcome:
-        count = submissions.approve(self.task, self._entries(), raters, confirm=self.confirm)
+        entries = self._entries()
+        for name, entry in submissions.named(entries, raters).items():
+            if entry.submission.status != submissions.AWAITING_REVIEW:
+                self.warn(f"{name} is {entry.submission.status}, and does not await review.")
+        count = submissions.approve(self.task, entries, raters, confirm=self.confirm)
         asked = f"Asked Prolific to approve {several(count, 'submission')}."
         return {"message": asked if count else "None of them awaits review.", "people": count}
 
@@ -86,9 +90,9 @@ class Recruiter:
             pence, label = 0 if file else to_pence(amount), check_name(label)
         except ValueError as error:
             raise InputError(str(error)) from None
-        entries = self._entries(resend=resend)
+        entries = self._entries()
         owed = bonuses.owed_by_file(entries, file) if file else bonuses.owed_to(entries, raters, pence)
-        paid = bonuses.pay_bonuses(self.task, owed, label=label, confirm=self.confirm)
+        paid = bonuses.pay_bonuses(self.task, owed, label=label, confirm=self.confirm, resend=resend)
         message = f"Paid {show(paid.pence, self.task.humans.prolific.currency)} to {people(paid.people)}."
         if paid.had_it:
             message += (
@@ -109,14 +113,14 @@ class Recruiter:
         figures["places"] = on_prolific["total_available_places"]
         return {"message": study.describe(self.task, on_prolific), **figures}
 
-    def _entries(self, *, resend: bool = False) -> list[submissions.Entry]:
+    def _entries(self) -> list[submissions.Entry]:
         entries = submissions.sync(self.task)
         for entry in entries:
             if entry.doubt:
                 self.warn(f"{entry.submission.participant} {entry.doubt}.")
         if names := submissions.strangers(self.task):
             self.warn(f"These rated but have no submission, so may be test visits to exclude: {', '.join(names)}.")
-        if doubtful := bonuses.confirm_bonuses(self.task, forget_unpaid=resend):
+        if doubtful := bonuses.confirm_bonuses(self.task):
             self.warn(f"The bonus sent to {people(doubtful)} does not show on Prolific. After an hour, use 'resend'.")
         if (pay := median_pay(self.task)) and pay.warning:
             self.warn(pay.warning)

@@ -5,10 +5,10 @@ import html
 from django.conf import settings
 from django.utils import timezone
 
+from annotation.crowd.assignment import people_needed
 from annotation.crowd.counting import several
 from annotation.crowd.links import code_for, crowd_link
 from annotation.crowd.pages import Pages
-from annotation.crowd.progress import crowd_progress
 from annotation.models import ProlificStudy, Task
 from annotation.recruiting.prolific.client import Json, Prolific
 from annotation.recruiting.prolific.money import show, to_pence
@@ -61,7 +61,7 @@ def add_places(task: Task, places: int | None, *, confirm: Confirm) -> Json:
     _check_ready(task)
     if places is None and study["status"] not in ("AWAITING REVIEW", "COMPLETED"):
         raise InputError(f"the study on Prolific is {study['status']} and may still fill. Give the number to add")
-    places = _people_needed(task) if places is None else places
+    places = people_needed(task, now=timezone.now()) if places is None else places
     if places < 1:
         raise InputError("there is no place to add")
     confirm(_spending("Add", task, study, places))
@@ -101,13 +101,6 @@ def _check_ready(task: Task) -> None:
         raise InputError(f"the task '{task.name}' has no items yet. Write or import its stories first")
 
 
-def _people_needed(task: Task) -> int:
-    """No person rates an item twice, so a small task needs a person for each rating of an item."""
-    progress = crowd_progress(task, now=timezone.now())
-    each = min(task.humans.items_per_participant, progress["items"] - progress["items_complete"])
-    return -(-progress["open_places"] // each) if each else 0
-
-
 def _remember(task: Task, study: Json) -> Json:
     seen = {"external_id": study["id"], "status": study["status"], "reward": round(study["reward"])}
     ProlificStudy.objects.update_or_create(task=task, defaults=seen)
@@ -120,7 +113,7 @@ def _draft_body(task: Task) -> Json:
         raise InputError(f"a draft needs 'reward', 'minutes' and 'description' under tasks.{task.name}.humans.prolific")
     if not settings.PUBLIC_URL:
         raise InputError("set STORYLENS_URL to the address at which participants reach this server")
-    if not (places := spec.places or _people_needed(task)):
+    if not (places := spec.places or people_needed(task, now=timezone.now())):
         raise InputError(f"the task '{task.name}' has no open places. Write or import its stories first")
     body = {
         "name": pages.title,

@@ -13,6 +13,7 @@ from annotation.recruiting.prolific.transport import NoAnswer, Refused
 from storylens.deletion import delete_study
 from studies.errors import InputError, WorkStopped
 from tests.annotation.crowd.people import API, CODE, JSON, PATH, Person, study_file
+from tests.factories import add_stories
 from tests.services.prolific import link_token, webhook_headers
 
 SITE = "http://testserver"
@@ -78,6 +79,22 @@ def test_places_are_added_for_those_that_an_exclusion_reopened(study, run, comma
     assert prolific.studies[study]["total_available_places"] == 4
 
 
+def test_a_draft_has_enough_people_for_the_neediest_item_and_level(open_task, run, prolific, settings, load, wait):
+    settings.PUBLIC_URL = SITE
+    humans = {"prolific": PROLIFIC, "ratings_per_item": 3, "items_per_participant": 4}
+    task = open_task(4, traits=2, **humans | {"distinct": "trait"})
+    assert " 6 places" in run("draft").stdout
+    load(study_file(**humans))
+    for name in ("ann", "bob"):
+        Person(name).consent().finish()
+    add_stories(task.study, ["Tale late."], trait="trait-0")
+    assert " 3 places" in run("draft").stdout
+    Person("gone").consent()
+    assert " 2 places" in run("draft").stdout
+    wait(hours=1)
+    assert " 3 places" in run("draft").stdout
+
+
 def test_a_returned_submission_frees_its_places_once(study, run, prolific):
     prolific.submissions["s-cy"]["status"] = "RETURNED"
     assert "2 awaiting review, 1 returned" in run("sync").stdout
@@ -112,6 +129,12 @@ def test_those_who_finished_are_approved_even_if_excluded(study, run, command, p
     assert "None of them awaits review" in run("approve", "--yes").stdout
     run("approve", "cy", "--yes")
     assert prolific.submissions["s-cy"]["status"] == "APPROVED"
+
+
+def test_someone_named_who_cannot_be_approved_is_reported(study, run, prolific):
+    prolific.submissions["s-cy"]["status"] = "ACTIVE"
+    done = run("approve", "ann", "cy", "--yes")
+    assert "approve 1 submission" in done.stdout and "cy is ACTIVE, and does not await review" in done.stderr
 
 
 def test_low_pay_is_warned_of_until_a_bonus_makes_it_up(study, run, prolific):
@@ -151,6 +174,22 @@ def test_a_payment_that_never_arrived_is_sent_again_only_on_request_and_after_an
     assert "does not show on Prolific" in run("bonus", "--amount", "1", "--yes").stderr and not paid(prolific)
     run("bonus", "--amount", "1", "--yes", "--resend")
     assert paid(prolific) == {"ann": [100], "bob": [100]}
+
+
+def test_a_lost_payment_stays_on_record_until_it_is_really_sent_again(study, run, prolific, wait, monkeypatch):
+    prolific.refuse_once["pay"] = 502
+    with pytest.raises(NoAnswer):
+        run("bonus", "--amount", "1", "--yes")
+    wait(hours=2)
+    monkeypatch.setattr("sys.stdin", io.StringIO("no\n"))
+    with pytest.raises(WorkStopped):
+        run("bonus", "--amount", "1", "--resend")
+    run("bonus", "bob", "--amount", "2", "--label", "other", "--yes", "--resend")
+    assert "sent to 2 people does not show" in run("sync").stderr
+    prolific.hang_up_once.add("pay")
+    with pytest.raises(NoAnswer):
+        run("bonus", "ann", "--amount", "1", "--yes", "--resend")
+    assert "sent to 1 person does not show" in run("sync").stderr and paid(prolific) == {"ann": [100], "bob": [200]}
 
 
 def test_a_refused_payment_can_be_made_later(study, run, prolific):
