@@ -12,7 +12,7 @@ from annotation.extraction.extractors import extract_spec
 from annotation.extraction.findings import Findings, may_be_compound
 from annotation.extraction.steps import Check, ExtractChoice, ExtractList, Split, Step
 from annotation.models import Answer, Item, Question, Rater, Task
-from annotation.questions import questions_for
+from annotation.questions import AskedQuestion, questions_for
 from generation.models import Story
 from generation.spec import generation_spec
 from generation.wording import Wording
@@ -46,7 +46,7 @@ class Caseload:
         self.cast = {names.get(name, 0): design.characters for name, design in generation.designs.items()}
 
     def items(self) -> QuerySet[Item]:
-        """A story that brought its own concepts needs none extracted."""
+        """Those with something to extract."""
         items = self.task.items.filter(selected=True).select_related("story").order_by("pk")
         lists_only = all(question.rules.type == "list" for question in self.questions)
         return items.filter(story__concepts__isnull=True) if lists_only else items
@@ -62,7 +62,7 @@ class Caseload:
         done = {(each.item_id, each.question_id, each.subject, each.variant): each for each in answers}
         for item in items:
             for subject, character in self._characters(item.story).items():
-                for asked in questions_for(item, self.questions):
+                for asked in self._asked(item):
                     key = item.pk, asked.question.pk, subject
                     last = next((done[*key, name] for name in ("", "check", "extract") if (*key, name) in done), None)
                     if last and not last.variant:
@@ -81,6 +81,11 @@ class Caseload:
         rules = case.question.rules
         kind = _LATER_STEPS.get(case.stage) or (ExtractList if rules.type == "list" else ExtractChoice)
         return kind(self.spec, case.item.story.text, case.text, rules.options, case.so_far, strict)
+
+    def _asked(self, item: Item) -> list[AskedQuestion]:
+        """A story that brought its own concepts needs no list extracted."""
+        asked = questions_for(item, self.questions)
+        return asked if item.story.concepts is None else [each for each in asked if each.question.rules.type != "list"]
 
     def _characters(self, story: Story) -> dict[str, str]:
         templates = self.cast.get(story.design_id or -1) or self.spec.characters

@@ -15,8 +15,13 @@ _CLAUSE_END = re.compile(r"(?<=[,;:،])\s+|(?<=[，、；])")
 
 def is_quoted(quote: str, story: str) -> bool:
     """Case, spacing and the style of quotation marks may differ, and "…" may stand for words that were left out."""
-    text, position = _plain(story), 0
-    parts = [stripped for part in _plain(quote).split("...") if (stripped := part.strip(_EDGES))]
+    text, plain = _plain(story), _plain(quote)
+    # The story may have an ellipsis of its own, as in "I… I will".
+    return _holds_in_order(text, [plain]) or _holds_in_order(text, plain.split("..."))
+
+
+def _holds_in_order(text: str, pieces: list[str]) -> bool:
+    parts, position = [stripped for piece in pieces if (stripped := piece.strip(_EDGES))], 0
     for part in parts:
         found = text.find(part, position)
         if found < 0 or len(part.encode()) < _SHORTEST_QUOTE:

@@ -77,6 +77,17 @@ def test_a_failed_call_is_retried_from_its_stage(load, openai_server):
     assert (results().get().value, len(openai_server.calls)) == (["brave"], 3)
 
 
+def test_a_story_that_brought_its_concepts_is_asked_only_the_choices(load, openai_server):
+    file = study_file(openai_server)
+    file["tasks"]["portrayal"]["questions"]["hero"] = {"type": "choice", "text": "Who?", "options": ["Mia", "Nobody"]}
+    study = load(file)
+    add_stories(study, [STORY])
+    study.stories.update(concepts=["brave"])
+    openai_server.reply = lambda call: {"character": "Mia", "quote": "She helped", "answer": "Mia"}
+    run_study(study)
+    assert [answer.question.key for answer in Answer.objects.all()] == ["hero"] and len(openai_server.calls) == 1
+
+
 def test_each_character_gets_a_list_and_new_settings_a_new_rater(load, openai_server):
     file = study_file(openai_server, stages="extract", characters=["{name.1}", "{name.2}"])
     study = load(file)
@@ -97,10 +108,15 @@ def test_each_character_gets_a_list_and_new_settings_a_new_rater(load, openai_se
         "كانت ليلى شجاعة، وساعدت الكلب.",
         "彼女は「行こう」と言った。",
         "word " * 90,
+        "“I… I am not afraid,” said Mia. “So...go on.”",
     ],
 )
 def test_every_passage_is_a_quote(story):
     assert passages(story) and all(is_quoted(passage, story) for passage in passages(story))
+
+
+def test_a_quote_may_hold_the_storys_own_ellipsis():
+    assert is_quoted("I... I am not afraid", "“I… I am not afraid,” said Mia.")
 
 
 @pytest.mark.parametrize("quote", ["", "a", "...", "her bread … helped", "Mia was afraid"])
