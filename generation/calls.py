@@ -7,14 +7,15 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from generation.backends.protocol import Backend, Batcher, Capability, Reply, Request, Status
-from generation.backends.registry import backend_class, make_backend
+from generation.backends.protocol import Backend, Batcher, Capability, Reply, Request, Scorer, Status
+from generation.backends.registry import backend_class, make_backend, models_forbidden
 from generation.backends.replies import storable
 from generation.batch_book import BatchBook
 from generation.batch_round import BatchRound, recover
 from generation.meter import Meter
 from generation.models import Attempt, ModelConfig
 from generation.prices import check_priced, cost_of, is_paid
+from generation.spec import ModelSpec
 from studies.errors import InputError, StorylensError
 from studies.models import Run, Study
 from studies.runner.budget import Purse
@@ -34,9 +35,12 @@ def _local_backend(backend: str, model_id: str, options: str) -> Backend:
     return make_backend(backend, model_id, json.loads(options))
 
 
-def can_score(model: ModelConfig) -> bool:
-    """Makes no backend, so it also answers where no model may be called."""
-    return model.backend != ModelConfig.IMPORTED and hasattr(backend_class(model.backend), "score")
+def can_score(model: ModelConfig | ModelSpec) -> bool:
+    """Whether its backend has `Capability.SCORE`. Where no backend may be made, the backend's class has to tell."""
+    if model.backend == ModelConfig.IMPORTED or not issubclass(backend_class(model.backend), Scorer):
+        return False
+    model_id = model.model if isinstance(model, ModelSpec) else model.model_id
+    return models_forbidden() or Capability.SCORE in make_backend(model.backend, model_id, model.options).capabilities
 
 
 def current_model(study: Study, name: str) -> ModelConfig:

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation.judging.judges import can_score
 from annotation.models import Rater, Task
+from annotation.raters import model_rater
 from annotation.spec.extraction import ExtractSpec
-from generation.calls import current_model
+from generation.calls import can_score, current_model
 from generation.model_configs import model_identity
 from generation.spec import ModelSpec, generation_spec
 from studies.access import lock_study
@@ -47,12 +47,8 @@ def latest_extractor(task: Task) -> Rater | None:
 @transaction.atomic
 def extractor_for(task: Task) -> Rater:
     lock_study(task.study)
-    name, mark = _name(task), _mark(task)
-    if other := task.study.raters.filter(name=name).exclude(fingerprint=mark).first():
-        other.name = f"{name}@{other.fingerprint[:6] or f'imported{other.pk}'}"
-        other.save(update_fields=["name"])
-    fields = {"name": name, "model": current_model(task.study, extract_spec(task).model)}
-    return task.study.raters.update_or_create(kind=Rater.Kind.MODEL, fingerprint=mark, defaults=fields)[0]
+    model = current_model(task.study, extract_spec(task).model)
+    return model_rater(task.study, _name(task), model=model, mark=_mark(task))
 
 
 def _name(task: Task) -> str:

@@ -5,12 +5,12 @@ from itertools import islice
 
 from annotation.judging.cases import Briefing, Case
 from annotation.judging.controls import REVERSED
-from annotation.judging.judges import can_score, judge_rater
+from annotation.judging.judges import judge_rater
 from annotation.judging.values import has_one_label
 from annotation.models import Task
 from annotation.spec.judging import JudgingSpec
 from annotation.spec.questions import QuestionSpec
-from generation.calls import queue_for
+from generation.calls import can_score, queue_for
 from generation.spec import ModelSpec, generation_spec
 from generation.wording import slots
 from studies.hashing import fingerprint
