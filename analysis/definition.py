@@ -85,3 +85,6 @@ class Analysis:
     uses_answers: bool = True
     version: int = 1
     """Raise it when the numbers change, so that stored results are not taken for current."""
+    reads_answers_under: Callable[[Study, Any], object] = _nothing
+    """Where `uses_answers` is false: whether it reads answers under these options, so that erasing a person reaches
+    its result. `depends_on` must then change with the answers."""

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django.db.models import Q
+from pydantic import ValidationError
 
 from analysis.catalogue import find_analysis
 from analysis.results import KIND, read_frame
@@ -14,7 +15,7 @@ from studies.runner.runs import cancel_run
 
 
 def forget_results(rater: Rater, since: datetime) -> int:
-    """Each result that may have used their answers goes stale, and loses its snapshots and the tables naming them."""
+    """Each result that may have used their answers goes stale. Its snapshots, figures and tables naming them go."""
     made_since = Q(finished_at__gte=since) | Q(status=Run.Status.RUNNING)
     runs = [run for run in rater.study.runs.filter(made_since, kind=KIND) if _uses_answers(run)]
     # First, so that a run which is being computed stores nothing from here on.
@@ -22,7 +23,7 @@ def forget_results(rater: Rater, since: datetime) -> int:
     for run in runs:
         cancel_run(run)
         run.refresh_from_db()
-        delete_artifacts(run.artifacts.filter(kind=Artifact.Kind.SNAPSHOT))
+        delete_artifacts(run.artifacts.filter(kind__in=[Artifact.Kind.SNAPSHOT, Artifact.Kind.FIGURE]))
         named = [table.name for table in run.artifacts.filter(kind=Artifact.Kind.TABLE) if _names(table, rater)]
         delete_artifacts(run.artifacts.filter(kind=Artifact.Kind.TABLE, name__in=named))
         if run.result:
@@ -34,9 +35,12 @@ def forget_results(rater: Rater, since: datetime) -> int:
 
 def _uses_answers(run: Run) -> bool:
     try:
-        return find_analysis(run.parameters["analysis"]).uses_answers
-    except InputError:
-        # Its plug-in is gone, so there is no telling.
+        analysis = find_analysis(run.parameters["analysis"])
+        if analysis.uses_answers:
+            return True
+        return bool(analysis.reads_answers_under(run.study, analysis.options.model_validate(run.parameters["options"])))
+    except (InputError, ValidationError):
+        # Its plug-in is gone or has changed, so there is no telling.
         return True
 
 

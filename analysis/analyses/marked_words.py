@@ -22,5 +22,6 @@ ANALYSIS = Analysis(
     file_options=FILE_OPTIONS,
     depends_on=deferred("analysis.words.dependencies.ratings_mark"),
     uses_answers=False,
+    reads_answers_under=deferred("analysis.words.dependencies.targets_ratings"),
     version=2,
 )

@@ -9,6 +9,9 @@ from studies.models import Study
 
 
 def ratings_mark(study: Study, options: AttributionOptions | MarkedOptions) -> object:
+    return answers_mark(study) if targets_ratings(study, options) else None
+
+
+def targets_ratings(study: Study, options: AttributionOptions | MarkedOptions) -> bool:
     name = options.by if isinstance(options, MarkedOptions) else options.target
-    named = Question.objects.filter(Q(key=name) | Q(key=name.partition(".")[2]), task__study=study)
-    return answers_mark(study) if named.exists() else None
+    return Question.objects.filter(Q(key=name) | Q(key=name.partition(".")[2]), task__study=study).exists()
