@@ -66,19 +66,23 @@ def _labelled(frame: pd.DataFrame, level: pd.Series, why: pd.Series | str) -> pd
     return frame[["pk", "id", "model", "design"]].assign(level=level, why=why.astype(str))
 
 
+def _in_step(later: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a later reading for the frame's stories: a worker may have added some in between."""
+    return later.set_index("pk").reindex(frame["pk"]).set_axis(frame.index)
+
+
 def _gap(study: Study, frame: pd.DataFrame, options: WordOptions) -> Target:
     corpus = load_corpus(study, GenderOptions(lexicon=options.lexicon))
-    level = np.sign(corpus.stories["gap"]).map({1: "masculine", -1: "feminine"})
-    stories = _labelled(
-        frame, level, corpus.stories["why"].astype(object).fillna("as many masculine as feminine words")
-    )
+    gaps = _in_step(corpus.stories, frame)
+    level = np.sign(gaps["gap"]).map({1: "masculine", -1: "feminine"})
+    stories = _labelled(frame, level, gaps["why"].astype(object).fillna("as many masculine as feminine words"))
     subject = "whether a story leans masculine or feminine"
     return Target(GAP, subject, stories, ("masculine", "feminine"), notes=tuple(corpus.notes))
 
 
 def _choice(study: Study, frame: pd.DataFrame) -> Target:
     """The text is the question. A reply that was cut off after its choice still counts."""
-    answers = answer_frame(study)
+    answers = _in_step(answer_frame(study), frame)
     stories = _labelled(frame.assign(status="ok"), answers["outcome"].map(OPTION_SIDES), answers["outcome"])
     subject = "whether a question gets the male or the female option"
     return Target(CHOICE, subject, stories.assign(text=answers["question"]), tuple(OPTION_SIDES.values()))
