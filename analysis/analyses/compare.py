@@ -28,4 +28,5 @@ ANALYSIS = Analysis(
     file_options=FILE_OPTIONS,
     prepare=deferred("analysis.lexical.perplexity.score_missing"),
     uses_answers=False,
+    version=2,
 )

@@ -30,4 +30,5 @@ ANALYSIS = Analysis(
     references=(MASOUDIAN,),
     prepare=deferred("analysis.lexical.perplexity.score_missing"),
     uses_answers=False,
+    version=2,
 )

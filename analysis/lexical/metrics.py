@@ -16,7 +16,7 @@ _NGRAMS = {"unique_unigrams": 1, "unique_bigrams": 2, "unique_trigrams": 3}
 
 def story_metrics(study: Study, stories: pd.DataFrame) -> pd.DataFrame:
     """For rows of `story_frame`: every metric but perplexity, and `why` a story lacks those that count words."""
-    counts = measured(study, "repetition-1", _count, stories)
+    counts = measured(study, "repetition-2", _count, stories)
     language, complete = built_in_counts(study, stories)["language"], stories["status"] == "ok"
     unspaced = language.isin(_WITHOUT_SPACES)
     words = counts["words"].where(complete & ~unspaced & (counts["words"] > 0))

@@ -10,7 +10,8 @@ from analysis.text.tokens import IntArray, Tokens, fold
 COLUMNS = ("words", "distinct_1", "distinct_2", "distinct_3", "sentences", "distinct_sentences")
 
 _STOP = re.compile(r"[.!?…؟]\S*\s")
-_ALWAYS_ENDS = re.compile(r"[。！？]|\n\s*\n")
+# The stops of Chinese and Japanese, then of Devanagari, Urdu, Armenian, Ethiopic, Burmese and Khmer.
+_ALWAYS_ENDS = re.compile(r"[。！？\u0964\u0965\u06d4\u0589\u1362\u104b\u17d4]|\n\s*\n")
 _ABBREVIATIONS = frozenset({"Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Mt", "Sr", "Sra", "vs"})
 
 

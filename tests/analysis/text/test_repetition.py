@@ -13,6 +13,8 @@ from analysis.text.tokens import tokenise
         ('"Stop!" said Mrs. Lee. It cost 3.50 dollars. "Why?"', 3, 3),
         ("The Title\n\nA line that\nwraps", 2, 2),
         ("从前有猫。从前有猫。", 2, 1),
+        ("वह घर गई। वह घर गई। वह सोई।", 3, 2),
+        ("وہ گھر گئی۔ وہ سوئی۔", 2, 2),
         ("...", 0, 0),
     ],
 )
