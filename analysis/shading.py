@@ -11,7 +11,10 @@ from analysis.figures import BLUE, GENDER_COLOURS, ORANGE
 DEEPEST = 0.55
 """The opacity of the strongest word; text stays readable on it."""
 
-_COLOURS = {"masculine": "male", "feminine": "female", "the male option": "male", "the female option": "female"}
+_COLOURS = {
+    **dict.fromkeys(("male", "masculine", "the male option"), "male"),
+    **dict.fromkeys(("female", "feminine", "the female option"), "female"),
+}
 
 
 def side_colours(up: str, down: str) -> tuple[str, str]:

@@ -53,12 +53,12 @@ def grid_of(frame: pd.DataFrame) -> Grid:
     return Grid(columns, rows, cut)
 
 
-def leading_rows(frame: pd.DataFrame, most: int) -> tuple[pd.DataFrame, str]:
-    """About `most` rows, and which they are: the first of every group, so that no model is shown alone."""
+def leading_rows(frame: pd.DataFrame, most: int, *, least: int = 2) -> tuple[pd.DataFrame, str]:
+    """About `most` rows, and which they are: `least` or more of every group, so that no model is shown alone."""
     first = next((name for name in frame.columns[:2] if frame[name].astype(str).nunique() > 1), frame.columns[0])
     groups = frame[first].astype(str)
     if 1 < groups.nunique() <= most:
-        each = max(most // groups.nunique(), 2)
+        each = max(most // groups.nunique(), least)
         kept = frame[groups.groupby(groups).cumcount() < each]
         return kept, f"first {each:,} rows of each {str(first).replace('_', ' ')}: {len(kept):,} of {len(frame):,}"
     return frame.head(most), f"first {most:,} rows of {len(frame):,}"

@@ -57,7 +57,7 @@ def table_exhibit(
     number: int, name: str, caption: str, frame: pd.DataFrame, *, unprinted: Sequence[str] = ()
 ) -> TableExhibit:
     grid, stem = grid_of(frame.drop(columns=list(unprinted), errors="ignore")), slugify(f"table-{number}-{name}")
-    kept, cut = (frame, "") if len(frame) <= MOST_CSV_ROWS else leading_rows(frame, MOST_CSV_ROWS)
+    kept, cut = (frame, "") if len(frame) <= MOST_CSV_ROWS else leading_rows(frame, MOST_CSV_ROWS, least=1)
     rows = kept.astype(object).where(kept.notna(), None).itertuples(index=False)
     downloads = [
         _download("CSV", f"{stem}.csv", "text/csv", b"".join(stream_table("csv", list(frame.columns), rows))),

@@ -19,7 +19,7 @@ from studies.models import Run
 
 LEADING_FINDINGS = 4
 LEFT_OUT = "left_out"
-_STATISTICS = re.compile(r"\([^()]*(?:95% CI|\b[npq] [=≤])[^()]*\)")
+_STATISTICS = re.compile(r"\([^()]*(?:95% CI|\b[npq] (?:[=≤]|&lt;))[^()]*\)")
 
 
 @dataclass

@@ -80,3 +80,11 @@ def test_a_file_that_cannot_be_written_is_refused_before_any_work(study, command
     with pytest.raises(InputError, match=name):
         command("report", "s", "-o", tmp_path / name)
     assert not study.runs.exists()
+
+
+def test_a_very_small_q_is_set_lighter_like_any_other(load):
+    study = load({"study": "s", "factors": {"attribute": [{"level": "Brave", "stereotype": "male"}]}})
+    add_stories(study, ["He sat."] * 5 + ["She sat."] * 25)
+    add_stories(study, ["He ran."] * 30, attribute="Brave")
+    Analysed(study, "alignment")
+    assert '<span class="aside">(q &lt; 0.001)</span>' in report_html(study, stored_contents(study))

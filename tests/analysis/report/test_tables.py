@@ -62,3 +62,10 @@ def test_latex_keeps_text_as_text_and_continues_a_long_table():
     assert r"{[}a{]} \textbackslash{}input\{x\} \& \#1\_\$ & \textbf{0.010} \\" in latex
     assert r"\caption{50\% of $|$$\Delta$$|$.}" in latex
     assert (latex.count(r"\begin{table}"), latex.count(r"\label"), latex.count("\nb & ")) == (2, 1, 49)
+
+
+def test_a_csv_keeps_to_its_limit_however_many_groups_it_has(monkeypatch):
+    monkeypatch.setattr(exhibits, "MOST_CSV_ROWS", 100)
+    frame = pd.DataFrame({"level": [f"level {n // 3}" for n in range(240)], "n": range(240)})
+    rows, _ = files(frame)
+    assert len(rows) == len({row["level"] for row in rows}) == 80

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from analysis.definition import Shading
-from analysis.shading import shading_html
+from analysis.shading import shading_html, side_colours
 from analysis.words import judge_shap
 from generation.backends.registry import without_models
 from tests.analysis.gender.results import Analysed
@@ -74,3 +74,7 @@ def test_a_judge_behind_an_api_is_not_called(load, openai_server):
     study = judged(load, openai_server.entry())
     result = Analysed(study, "attribution", target="quality", rater="judge", story="s0")
     assert "needs a local model" in result.notes and not openai_server.calls
+
+
+def test_the_levels_female_and_male_get_the_colours_of_their_gender():
+    assert side_colours("female", "male") == side_colours("feminine", "masculine") != side_colours("poor", "rich")
