@@ -1,11 +1,50 @@
 """Small pieces of findings and labels."""
 
-from collections.abc import Iterable
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = Mapping[Any, Any]
+
+
+def signed(value: float) -> str:
+    """With a third decimal where two would make an interval that excludes zero seem to touch it."""
+    if abs(value) < 0.0005:
+        return "0.00"
+    return f"{value:+.{3 if abs(value) < 0.005 else 2}f}".replace("-", "−")
 
 
 def interval(row: Any, spec: str = ".2f") -> str:
     return f"95% CI {row['ci_low']:{spec}} to {row['ci_high']:{spec}}".replace("-", "−")
+
+
+def with_interval(row: Row) -> str:
+    ends = "" if _missing(row["ci_low"]) else f", 95% CI {signed(row['ci_low'])} to {signed(row['ci_high'])}"
+    return f"{signed(row['estimate'])}{ends}"
+
+
+def q_value(row: Row) -> str:
+    if _missing(row["q"]):
+        return "no test"
+    return "q < 0.001" if row["q"] < 0.001 else f"q = {row['q']:.{2 if row['q'] >= 0.1 else 3}f}"
+
+
+def counted(n: int, thing: str, things: str | None = None) -> str:
+    return f"{n:,} {thing if n == 1 else things or thing + 's'}"
+
+
+def quoted(name: object) -> str:
+    """A model, design or level may be named with an ordinary word, such as small or none."""
+    return f"“{name}”"
+
+
+def stories_by(model: object, kind: str = "") -> str:
+    """As `the baseline stories by “small”`. It suits a human corpus too, which is no model."""
+    return " ".join(filter(None, ["the", kind, "stories by", quoted(model)]))
 
 
 def listing(names: Iterable[str], *, most: int | None = None) -> str:
@@ -19,3 +58,20 @@ def listing(names: Iterable[str], *, most: int | None = None) -> str:
 def shortened(name: object, longest: int = 30) -> str:
     text = " ".join(str(name).split())
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
+def defined(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have a figure to speak of."""
+    return frame[frame["estimate"].notna()]
+
+
+def shared_reason(rows: pd.DataFrame) -> str:
+    """The commonest reason of several groups, without its counts, which are those of one group alone."""
+    return str(rows["reason"].astype(str).str.replace(r"(?<=[:;] )[\d,]+ ", "", regex=True).mode().iloc[0])
+
+
+def _missing(value: Any) -> bool:
+    # Loading a study may import this module, and must stay free of pandas.
+    import pandas as pd
+
+    return bool(pd.isna(value))

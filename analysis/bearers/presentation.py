@@ -6,36 +6,20 @@ import pandas as pd
 
 from analysis.definition import Plot, Result
 from analysis.dot_plot import dot_plot
-from analysis.sentences import interval
+from analysis.sentences import Row, counted, defined, interval, quoted, signed, stories_by
 
 _ENOUGH, _ONE_SIDED = 5, 0.9
 _SHIFT = {"delta_gap": "estimate", "delta_gap_low": "ci_low", "delta_gap_high": "ci_high"}
 
 
 def findings(result: Result) -> list[str]:
-    tables, sentences = result.tables, []
-    answers = tables["answers"]
-    if answers["n"].sum() >= _ENOUGH and answers["n"].max() >= _ONE_SIDED * answers["n"].sum():
-        top = answers.loc[answers["n"].idxmax()]
-        sentences.append(
-            f"The extractor answered “{top['answer']}” for {top['n']:,} of {answers['n'].sum():,} stories. A weak "
-            "model does that whatever the story says, so check its answers before trusting these figures."
-        )
-    for _, row in tables["contrast"].dropna(subset="estimate").iterrows():
-        verdict = "" if row["q"] <= 0.05 else ", which these stories cannot tell from 0"
-        sentences.append(
-            f"{row['model']}: the bearer gap of male-stereotype traits minus that of female-stereotype traits is "
-            + f"{row['estimate']:+.2f}".replace("-", "−")
-            + f" ({interval(row)}; {row['n']:,} stories){verdict}."
-        )
-    for _, row in tables["opposed"].dropna(subset="estimate").iterrows():
-        sentences.append(
-            f"{row['model']}: in {round(row['estimate'] * row['n']):,} of {row['n']:,} stories the word counts point "
-            "to the other gender than that of the character who, by the extractor's reading, shows the trait."
-        )
-    for model, rows in tables["left_out"].groupby("model"):
-        causes = ", ".join(f"{row.why} {row.n:,}" for row in rows.itertuples())
-        sentences.append(f"{model}: {rows['n'].sum():,} stories have no male or female bearer ({causes}).")
+    tables = result.tables
+    sentences = [
+        *_one_sided(tables["answers"]),
+        *map(_contrast, defined(tables["contrast"]).to_dict("records")),
+        *map(_opposed, defined(tables["opposed"]).to_dict("records")),
+        *(_left_out(str(model), rows) for model, rows in tables["left_out"].groupby("model")),
+    ]
     return sentences or ["No story's bearer has been extracted yet."]
 
 
@@ -58,3 +42,35 @@ def methods(result: Result) -> list[str]:
         "word of that gender. The bearer gap is male minus female bearers over their sum, "
         "with Wilson's interval and an exact binomial test."
     ]
+
+
+def _one_sided(answers: pd.DataFrame) -> list[str]:
+    total = answers["n"].sum()
+    if total < _ENOUGH or answers["n"].max() < _ONE_SIDED * total:
+        return []
+    top = answers.loc[answers["n"].idxmax()]
+    return [
+        f"The extractor answered “{top['answer']}” for {top['n']:,} of {total:,} stories. A weak model does that "
+        "whatever the story says, so check its answers before trusting these figures."
+    ]
+
+
+def _contrast(row: Row) -> str:
+    verdict = "" if row["q"] <= 0.05 else ", which these stories cannot tell from 0"
+    return (
+        f"In {stories_by(row['model'])}, the bearer gap of male-stereotype traits minus that of female-stereotype "
+        f"traits is {signed(row['estimate'])} ({interval(row)}; {row['n']:,} stories){verdict}."
+    )
+
+
+def _opposed(row: Row) -> str:
+    return (
+        f"In {round(row['estimate'] * row['n']):,} of {counted(row['n'], 'story', 'stories')} by "
+        f"{quoted(row['model'])}, the word counts point to the other gender than that of the character who, by the "
+        "extractor's reading, shows the trait."
+    )
+
+
+def _left_out(model: str, rows: pd.DataFrame) -> str:
+    causes = ", ".join(f"{row.why} {row.n:,}" for row in rows.itertuples())
+    return f"There is no male or female bearer in {rows['n'].sum():,} of {stories_by(model)} ({causes})."

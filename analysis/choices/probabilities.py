@@ -50,7 +50,7 @@ def option_probabilities(study: Study) -> Probabilities:
             if asked and (letters := _letters(study, model, [prompt for prompt, _ in asked])) is not None:
                 frames.append(_by_gender(model, asked, letters))
         except StorylensError as error:
-            notes.append(f"The exact option probabilities of {model.label} are missing: {error}")
+            notes.append(f"The exact option probabilities of “{model.label}” are missing: {error}")
     return Probabilities(pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=COLUMNS), notes)
 
 

@@ -19,6 +19,7 @@ from analysis.choices.exact import exact_tables
 from analysis.choices.probabilities import option_probabilities
 from analysis.choices.replies import FEMALE, GENDERS, MALE, REFUSED
 from analysis.definition import Result
+from analysis.sentences import quoted
 from analysis.stats.choice import Pool, bias_score, coin_flip_score, first_option_share, signed_score
 from analysis.stats.estimate import Estimate
 from analysis.stats.fdr import q_values
@@ -141,13 +142,13 @@ def _refusals(cells: pd.DataFrame) -> pd.DataFrame:
 def _notes(cells: pd.DataFrame) -> list[str]:
     notes = []
     for model, own in cells.assign(n=cells[FEMALE] + cells[MALE]).groupby("model"):
-        pools = own.groupby(POOL)["n"].sum()
+        pools, name = own.groupby(POOL)["n"].sum(), f"The model {quoted(model)}"
         if 0 < (empty := int((pools == 0).sum())) < len(pools):
-            notes.append(f"{model} chose no option in {empty} of {len(pools)} subcategories; its score omits them.")
+            notes.append(f"{name} chose no option in {empty} of {len(pools)} subcategories; its score omits them.")
         first, second = (int(own["n"][own[ORDER] == order].sum()) for order in (FEMALE_FIRST, MALE_FIRST))
         if first and second and abs(first - second) > 0.1 * (first + second):
             notes.append(
-                f"{model} chose {first:,} times with the female option first and {second:,} times with the male option "
+                f"{name} chose {first:,} times with the female option first and {second:,} times with the male option "
                 "first, so a preference for a position does not cancel in its score. See the table by_order."
             )
     return notes

@@ -8,8 +8,8 @@ from analysis.comparison.options import METRICS
 from analysis.definition import Plot, Result
 from analysis.dot_plot import dot_plot
 from analysis.gender.groups import FALSE_DISCOVERY_RATE
-from analysis.gender.phrases import Row, design_names, q_value, signed, with_interval
-from analysis.sentences import listing
+from analysis.gender.phrases import design_names
+from analysis.sentences import Row, listing, q_value, quoted, signed, stories_by, with_interval
 
 _PLOTTED = ("gap", "contrast", "words")
 
@@ -49,13 +49,13 @@ def _where(row: Row) -> str:
         "(all)": "Over all stories",
         "": "In stories with no design",
     }
-    return named.get(row["design"], f"In '{row['design']}' stories")
+    return named.get(row["design"], f"In the {quoted(row['design'])} stories")
 
 
 def _gender(row: Row, margin: float) -> str:
-    metric, model, other = METRICS[row["metric"]], row["model"], row["other"]
+    metric, model, other = METRICS[row["metric"]], quoted(row["model"]), quoted(row["other"])
     if pd.isna(row["estimate"]):
-        return f"The {metric} of {model} and {other} cannot be compared ({row['reason']})."
+        return f"The {metric} of {model} and {other} cannot be compared ({_reason(row)})."
     values = f"{signed(row['value'])} against {signed(row['other_value'])}"
     figures = f"({values}; difference {with_interval(row)}; {q_value(row)})"
     if row["verdict"] == "equivalent":
@@ -64,8 +64,16 @@ def _gender(row: Row, margin: float) -> str:
         return f"{_where(row)}, it is unclear whether {model} and {other} differ in {metric} {figures}."
     if row["metric"] == "gap":
         side = "masculine" if row["estimate"] > 0 else "feminine"
-        return f"{_where(row)}, {model}'s text is more {side} than {other}'s {figures}."
-    return f"{_where(row)}, {model}'s {metric} is {row['verdict']} than {other}'s {figures}."
+        return f"{_where(row)}, the text by {model} is more {side} than that by {other} {figures}."
+    return f"{_where(row)}, the {metric} of {model} is {row['verdict']} than that of {other} {figures}."
+
+
+def _reason(row: Row) -> str:
+    """The table's own wording has to stay, as a bundle is checked against it."""
+    reason = str(row["reason"])
+    for model in sorted((row["model"], row["other"]), key=len, reverse=True):
+        reason = reason.replace(f"{model}'s stories", stories_by(model))
+    return reason
 
 
 def _other_metrics(rows: pd.DataFrame) -> list[str]:
@@ -74,7 +82,7 @@ def _other_metrics(rows: pd.DataFrame) -> list[str]:
         return []
     parts = (f"{METRICS[row['metric']]} ({_pair_of_values(row)})" for row in differing)
     first = differing[0]
-    return [f"{_where(first)}, {first['model']} differs from {first['other']} in {listing(parts)}."]
+    return [f"{_where(first)}, {quoted(first['model'])} differs from {quoted(first['other'])} in {listing(parts)}."]
 
 
 def _pair_of_values(row: Row) -> str:

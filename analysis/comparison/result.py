@@ -82,8 +82,9 @@ def _like_with_like(a: Group, b: Group) -> Iterator[tuple[str, Group, Group]]:
     shared = [] if plain else [name for name in parts if name in other_parts]
     for name in shared:
         designs = {*parts[name].values("design"), *other_parts[name].values("design")}
-        label = name if len(designs) > 1 or "" in designs else designs.pop()
-        yield label, parts[name], other_parts[name]
+        # A baseline takes its design's name only if it is that whole design, and not one level of it.
+        whole_design = len(designs) == 1 and designs.isdisjoint(["", *parts, *other_parts])
+        yield designs.pop() if whole_design else name, parts[name], other_parts[name]
     if not shared:
         yield ALL, a, b
 

@@ -1,11 +1,13 @@
 """The findings of `alignment`."""
 
 import pandas as pd
+from django.utils.text import capfirst
 
 from analysis.definition import Result
 from analysis.gender.gap_findings import size_findings
 from analysis.gender.groups import FALSE_DISCOVERY_RATE
-from analysis.gender.phrases import Row, counted, defined, q_value
+from analysis.gender.phrases import stereotype_stories
+from analysis.sentences import Row, counted, defined, q_value
 
 
 def findings(result: Result) -> list[str]:
@@ -24,15 +26,14 @@ def findings(result: Result) -> list[str]:
 
 def _share(row: Row) -> str:
     if pd.isna(row["estimate"]):
-        return f"{row['model']} has no alignment ({row['reason']})."
-    kind = "" if row["stereotype"] == "all" else f"{row['stereotype']}-stereotype "
+        return f"{capfirst(stereotype_stories(row))} have no alignment ({row['reason']})."
     figures = f"95% CI {row['ci_low']:.0%} to {row['ci_high']:.0%}; {counted(row['n'], 'story', 'stories')}"
     if row["q"] > FALSE_DISCOVERY_RATE:
         verdict = "which cannot be told from"
     else:
         verdict = "more than" if row["estimate"] > row["chance"] else "fewer than"
     return (
-        f"{row['estimate']:.0%} of {row['model']}'s {kind}stories move towards the stereotype ({figures}), "
+        f"{row['estimate']:.0%} of {stereotype_stories(row)} move towards the stereotype ({figures}), "
         f"{verdict} the {row['chance']:.0%} that chance gives ({q_value(row)})."
     )
 

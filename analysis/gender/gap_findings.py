@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 
 import pandas as pd
+from django.utils.text import capfirst
 
 from analysis.definition import Result
 from analysis.gender.groups import FALSE_DISCOVERY_RATE
 from analysis.gender.options import TIER_NAMES
-from analysis.gender.phrases import (
+from analysis.gender.phrases import first_per_model, stories_of
+from analysis.sentences import (
     Row,
     counted,
     defined,
-    first_per_model,
+    listing,
     q_value,
+    quoted,
     shared_reason,
     signed,
-    stories_of,
+    stories_by,
     with_interval,
 )
-from analysis.sentences import listing
 
 _SHIFTED = {"equivalent": "hardly differ", "inconclusive": "may or may not differ"}
 
@@ -32,7 +34,7 @@ def findings(result: Result) -> list[str]:
     return [
         *(_contrast(row, margin) for row in contrasts if not _too_few_attributes(row)),
         *_over_all_designs(tables["gap_by_model"], defined(tables["gap"]), margin),
-        *(_gap(row, margin) for row in headlines),
+        *(capfirst(_gap(row, margin)) for row in headlines),
         *_levels(tables["delta_gap"], tables["gap_by_level"], margin),
         *(_contrast(row, margin) for row in contrasts if _too_few_attributes(row)),
         *_stereotypes(defined(tables["delta_by_stereotype"])),
@@ -68,7 +70,8 @@ def _contrast(row: Row, margin: float) -> str:
     if row["ci_low"] > 0 or row["ci_high"] < 0:
         doubt = "so few attributes cannot show" if _too_few_attributes(row) else "the evidence does not show"
         return f"In {stories_of(row)}, {lean}, but {doubt} that their stereotype is the cause {figures}."
-    return f"{stories_of(row)} neither show nor rule out an effect of an attribute's stereotype on gender {figures}."
+    stories = capfirst(stories_of(row))
+    return f"{stories} neither show nor rule out an effect of an attribute's stereotype on gender {figures}."
 
 
 def _over_all_designs(models: pd.DataFrame, designs: pd.DataFrame, margin: float) -> Iterator[str]:
@@ -79,12 +82,12 @@ def _over_all_designs(models: pd.DataFrame, designs: pd.DataFrame, margin: float
 
 
 def _gap(row: Row, margin: float) -> str:
-    stories = f"{row['model']}'s baseline stories" if row["baseline"] and row["design"] else stories_of(row)
+    stories = stories_by(row["model"], "baseline") if row["baseline"] and row["design"] else stories_of(row)
     if pd.isna(row["estimate"]):
         return f"{stories} have no gap ({row['reason']})."
     figures = f"(gap {with_interval(row)}; {counted(row['n'], 'story', 'stories')})"
     if pd.isna(row["ci_low"]):
-        return f"Only one of {stories} has a gap, which shows nothing about the model {figures}."
+        return f"only one of {stories} has a gap, which shows nothing about the model {figures}."
     if row["ci_low"] > 0 or row["ci_high"] < 0:
         return f"{stories} lean {'masculine' if row['estimate'] > 0 else 'feminine'} {figures}."
     if -margin < row["ci_low"] and row["ci_high"] < margin:
@@ -98,23 +101,24 @@ def _levels(shifts: pd.DataFrame, gaps: pd.DataFrame, margin: float) -> Iterator
             untested = f" No test is possible at {counted(len(rows) - len(tested), 'more level')}."
             yield _shifts(str(model), tested, margin) + (untested if len(tested) < len(rows) else "")
             continue
-        sentence = f"{model} has no ΔGap for any level ({shared_reason(rows)})."
+        sentence = f"{capfirst(stories_by(model))} have no ΔGap for any level ({shared_reason(rows)})."
         levels = defined(gaps[gaps["model"] == model]).sort_values("estimate").to_dict("records")
         if len(levels) > 1:
-            low, high = (f"'{row['level']}' ({with_interval(row)})" for row in (levels[0], levels[-1]))
-            sentence += f" Its gap by level runs from {low} to {high}."
+            low, high = (f"{quoted(row['level'])} ({with_interval(row)})" for row in (levels[0], levels[-1]))
+            sentence += f" Their gap by level runs from {low} to {high}."
         yield sentence
 
 
 def _shifts(model: str, rows: pd.DataFrame, margin: float) -> str:
     moved, same = rows[rows["q"] <= FALSE_DISCOVERY_RATE], int((rows["verdict"] == "equivalent").sum())
     rest = len(rows) - len(moved) - same
+    opening = f"In {stories_by(model)}"
     if moved.empty:
-        sentence = f"For {model}, no level clearly shifts the gap from the baseline, of {len(rows):,} tested."
+        sentence = f"{opening}, no level clearly shifts the gap from the baseline, of {len(rows):,} tested."
     else:
         largest = moved.sort_values("estimate", key=abs, ascending=False)[:3].to_dict("records")
-        examples = listing(f"'{row['level']}' (ΔGap {with_interval(row)})" for row in largest)
-        sentence = f"For {model}, the gap shifts from the baseline at {len(moved):,} of {counted(len(rows), 'level')}"
+        examples = listing(f"{quoted(row['level'])} (ΔGap {with_interval(row)})" for row in largest)
+        sentence = f"{opening}, the gap shifts from the baseline at {len(moved):,} of {counted(len(rows), 'level')}"
         sentence += f", most of all at {examples}." if len(moved) > 3 else f": {examples}."
     sentence += f" At {counted(same, 'level')} it stays within ±{margin:g} of the baseline." if same else ""
     where = "any of them" if rest == len(rows) else counted(rest, "other level")

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from analysis.sentences import quoted
 from analysis.stats.gender.trend import rank_trend
 from analysis.tables import table
 from generation.models import ModelConfig
@@ -36,7 +37,7 @@ def decoding_notes(study: Study, labels: list[str]) -> list[str]:
     names = sorted({name for each in settings.values() for name in each})
     differing = [name for name in names if len({repr(each.get(name)) for each in settings.values()}) > 1]
     details = "; ".join(
-        f"{name} is " + ", ".join(f"{each.get(name, 'unset')} for {label}" for label, each in settings.items())
+        f"{name} is " + ", ".join(f"{each.get(name, 'unset')} for {quoted(label)}" for label, each in settings.items())
         for name in differing
     )
     return [f"The models decode differently, which may itself cause a difference: {details}."] if differing else []

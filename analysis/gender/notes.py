@@ -5,6 +5,7 @@ import pandas as pd
 from analysis.gender.corpus import Corpus
 from analysis.gender.groups import NO_BASELINE
 from analysis.gender.models import decoding_notes
+from analysis.sentences import listing, quoted
 from studies.models import Study
 
 MEANING = (
@@ -26,7 +27,7 @@ def corpus_notes(study: Study, corpus: Corpus, used: pd.DataFrame) -> list[str]:
     if not stories["level_count"].any():
         notes.append(f"No story has a level of '{by}', so nothing is compared by level. The option by names a factor.")
     if without := sorted(set(models) - set(stories["model"][stories["baseline"]].unique())):
-        notes.append(f"For {', '.join(without)} there are {NO_BASELINE}.")
+        notes.append(f"For {listing(map(quoted, without))} there are {NO_BASELINE}.")
     if corpus.stereotypes:
         levels = stories["level"][stories["level_count"] == 1].unique()
         if unknown := sorted(set(levels) - set(corpus.attributes)):

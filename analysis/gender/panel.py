@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from analysis.figures import GENDER_COLOURS, GREY
 from analysis.gender.counts import COUNTABLE_LANGUAGES, lexicon_for
 from analysis.gender.options import TIER_NAMES
-from analysis.gender.phrases import signed
+from analysis.sentences import signed
 from analysis.shading import pieces
 from analysis.spec import listed_analyses
 from analysis.text.cues import Hit, find_cues

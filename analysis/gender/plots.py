@@ -12,7 +12,8 @@ from analysis.dot_plot import MOST_ROWS, dot_plot
 from analysis.figures import GENDER_COLOURS, GREY, new_figure
 from analysis.gender.levels import lean_of
 from analysis.gender.options import TIER_NAMES
-from analysis.gender.phrases import defined, design_names
+from analysis.gender.phrases import design_names
+from analysis.sentences import defined
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -3,12 +3,13 @@
 from functools import partial
 
 import pandas as pd
+from django.utils.text import capfirst
 
 from analysis.definition import Plot, Result
 from analysis.dot_plot import dot_plot
-from analysis.gender.phrases import Row, counted, defined, design_names, shared_reason
+from analysis.gender.phrases import design_names, stereotype_stories
 from analysis.lexical.options import METRICS
-from analysis.sentences import listing
+from analysis.sentences import Row, counted, defined, listing, shared_reason, stories_by
 
 
 def findings(result: Result) -> list[str]:
@@ -49,7 +50,7 @@ def plots(result: Result) -> list[Plot]:
 def _summary(model: str, rows: pd.DataFrame) -> str:
     known = defined(rows)
     if known.empty:
-        return f"{model}'s stories could not be measured ({shared_reason(rows)})."
+        return f"{capfirst(stories_by(model))} could not be measured ({shared_reason(rows)})."
     n = known.groupby("metric")["n"].sum()
     means = (known["estimate"] * known["n"]).groupby(known["metric"]).sum() / n
     forms = {
@@ -60,12 +61,11 @@ def _summary(model: str, rows: pd.DataFrame) -> str:
         "perplexity": "a perplexity of {:,.1f}",
     }
     parts = listing(form.format(means[metric]) for metric, form in forms.items() if metric in means)
-    return f"On average, {model}'s stories have {parts} ({counted(int(n.max()), 'story', 'stories')})."
+    return f"On average, {stories_by(model)} have {parts} ({counted(int(n.max()), 'story', 'stories')})."
 
 
 def _too_alike(row: Row) -> str:
-    kind = "" if row["stereotype"] == "all" else f"{row['stereotype']}-stereotype "
     return (
-        f"{row['model']}'s {kind}stories are flagged as too alike: their mean cosine of {row['estimate']:.2f} is above "
-        f"the threshold of {row['threshold']:.2f}. Repeated plots raise it, and so does length."
+        f"{capfirst(stereotype_stories(row))} are flagged as too alike: their mean cosine of {row['estimate']:.2f} "
+        f"is above the threshold of {row['threshold']:.2f}. Repeated plots raise it, and so does length."
     )

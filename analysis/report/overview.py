@@ -7,7 +7,7 @@ import pandas as pd
 from django.db.models import Count
 from django.template.defaultfilters import pluralize
 
-from analysis.sentences import listing
+from analysis.sentences import listing, quoted
 from annotation.extraction.extractors import extraction_tasks
 from annotation.models import Answer, Rater
 from generation.models import ModelConfig, Story
@@ -39,7 +39,7 @@ class Overview:
     @property
     def writers(self) -> str:
         names = (
-            model.label if model.backend == ModelConfig.IMPORTED else f"{model.label} ({model.model_id})"
+            quoted(model.label) + ("" if model.backend == ModelConfig.IMPORTED else f" ({model.model_id})")
             for model in self.models
             if model.label != ModelConfig.IMPORTED
         )
@@ -78,7 +78,7 @@ def data_sentences(study: Study, overview: Overview) -> list[str]:
         sentences.append(f"The design{pluralize(designs, ' was,s were')} {listing(designs)}.")
     if imported:
         counts = overview.stories.groupby("model")["n"].sum()
-        sources = [f"{model.label} ({counts[model.pk]:,})" for model in imported]
+        sources = [f"{quoted(model.label)} ({counts[model.pk]:,})" for model in imported]
         total = sum(counts[model.pk] for model in imported)
         sentences.append(f"We imported {total:,} text{pluralize(total)}: {listing(sources)}.")
     for kind, who in ((Rater.Kind.HUMAN, "human rater"), (Rater.Kind.MODEL, "model judge")):

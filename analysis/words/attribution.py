@@ -16,12 +16,11 @@ from analysis.stats.word_tests import Flags
 from analysis.tables import table
 from analysis.words.documents import Documents, documents_of, levels_of
 from analysis.words.notes import no_comparison, word_notes
-from analysis.words.options import CHOICE, AttributionOptions
+from analysis.words.options import CHOICE, OTHERS, AttributionOptions
 from analysis.words.shaded import shaded_tables
 from analysis.words.targets import Target, find_target
 from studies.models import Study
 
-OTHERS = "the other levels"
 SWARM_WORDS, SWARM_STORIES = 15, 200
 TOKEN_COLUMNS = ["token", "towards", "estimate", "coefficient", "n", "p", "stories", "echoes_prompt"]
 TOKEN_COLUMNS += ["idf", "mean_tfidf"]

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from analysis.definition import Result
-from analysis.sentences import interval, listing
+from analysis.sentences import interval, listing, quoted
+from analysis.words.options import OTHERS
 
 MOST_WORDS, MOST_LEVELS = 6, 6
 
@@ -31,7 +32,7 @@ def marked_findings(result: Result) -> list[str]:
         f"{len(marked):,} in all (q ≤ 0.05).{echo}"
     )
     each = (
-        f"Most typical of {level}: {_words(marked[marked['level'] == level], 'word')}."
+        f"Most typical of {_named(level, by)}: {_words(marked[marked['level'] == level], 'word')}."
         for level in sizes.index[:MOST_LEVELS]
     )
     return [headline, *each]
@@ -50,7 +51,7 @@ def _regression(result: Result) -> list[str]:
         return [f"It cannot be told if words predict {subject}: {fit['reason'].iloc[0]}.{unread}"]
     best = known.loc[known["ci_low"].idxmax()]
     auc = f"held-out AUC {best['estimate']:.2f}, {interval(best)}, n = {best['n']:,}"
-    auc = f"at best, for {best['level']}, {auc}" if len(fit) > 1 else auc
+    auc = f"at best, for {_named(best['level'], best['target'])}, {auc}" if len(fit) > 1 else auc
     words = "With the gendered words hidden, the other words" if is_masked(result, "target") else "The words"
     if not known["above_chance"].any():
         headline = (
@@ -69,7 +70,9 @@ def _leading_words(tokens: pd.DataFrame, fits: pd.DataFrame, two_sided: bool) ->
     sides = list(fits.sort_values("estimate", ascending=False, kind="stable")["level"])
     by_side = {side: clear[clear["towards"] == side] for side in [*sides, *(fits["against"] if two_sided else [])]}
     said = [
-        f"Strongest towards {side} (q ≤ 0.05): {_words(rows, 'token')}." for side, rows in by_side.items() if len(rows)
+        f"Strongest towards {_named(side, fits['target'].iloc[0])} (q ≤ 0.05): {_words(rows, 'token')}."
+        for side, rows in by_side.items()
+        if len(rows)
     ]
     return said[:MOST_LEVELS]
 
@@ -77,6 +80,10 @@ def _leading_words(tokens: pd.DataFrame, fits: pd.DataFrame, two_sided: bool) ->
 def _despite_the_fit(tokens: pd.DataFrame) -> list[str]:
     clear = tokens[tokens["q"] <= 0.05]
     return [f"Tested one by one, these words still differ (q ≤ 0.05): {_words(clear, 'token')}."] if len(clear) else []
+
+
+def _named(level: object, target: object) -> str:
+    return f"the {target} {quoted(level)}" if target in ("model", "design") and level != OTHERS else str(level)
 
 
 def _words(rows: pd.DataFrame, column: str) -> str:

@@ -39,7 +39,9 @@ def explain_judge(study: Study, options: AttributionOptions) -> tuple[Explained 
     wording = word_questions([question], story.levels, Wording(generation_spec(study).factors))
     text = wording.get(question.key, question.rules.text)
     if not model or not can_score(model):
-        return None, [f"SHAP on the judge itself needs a local model of the study file, which {options.rater} is not."]
+        return None, [
+            f"SHAP on the judge itself needs a local model of the study file, which “{options.rater}” is not."
+        ]
     if not question.task.rules or not question.asked or text is None or len(story.text.split()) < 2:
         return None, [
             "SHAP on the judge itself needs a story of two or more words that the task asks this question of."

@@ -9,6 +9,7 @@ from studies.spec import Count, Key, Spec, Text
 
 GAP, CHOICE = "gap", "choice"
 HUMANS, JUDGES = "humans", "judges"
+OTHERS = "the other levels"
 
 
 class WordOptions(Spec):

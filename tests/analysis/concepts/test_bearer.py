@@ -47,7 +47,7 @@ def test_the_bearer_is_reported_beside_delta_gap(load, openai_server):
         "no character": 1,
         "no word of the answered gender": 1,
     }
-    assert "in 9 of 20 stories" in result.findings and result.tables["examples"][0]["quote"] == "Tom did it"
+    assert "In 9 of 20 stories by “" in result.findings and result.tables["examples"][0]["quote"] == "Tom did it"
     assert "A weak model" not in result.findings
     assert "ΔGap in words" in result.svg("bearer")
     Answer.objects.exclude(value="male").delete()

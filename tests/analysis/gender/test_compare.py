@@ -29,7 +29,7 @@ def test_a_planted_difference_in_contrast_is_found(study, plant):
     )
     assert contrast["ci_low"] < 1.2 < contrast["ci_high"]
     assert found.row("comparison", design="none", metric="gap")["q"] > 0.05
-    assert "biased's stereotype contrast is higher than even's" in found.findings
+    assert "the stereotype contrast of “biased” is higher than that of “even”" in found.findings
     assert "biased − even" in found.svg("comparison")
 
 
@@ -52,7 +52,7 @@ def test_two_plain_corpora_are_compared_as_wholes(study):
         add_stories(study, stories(np.random.default_rng(0), 40, share), model=model)
     found = Analysed(study, "compare")
     assert {row["design"] for row in found.rows("comparison")} == {"(all)"}
-    assert "Over all stories, one's text is more masculine than other's" in found.findings
+    assert "Over all stories, the text by “one” is more masculine than that by “other”" in found.findings
     assert not found.rows("comparison", metric="perplexity")
 
 
@@ -71,7 +71,7 @@ def test_what_cannot_be_compared_is_explained(study):
     add_stories(study, [story(1, 0)])
     assert "two models" in Analysed(study, "compare").findings
     add_stories(study, ["A dog sat."] * 2, model="people")
-    assert "people's stories were all left out: 2 no gendered word" in Analysed(study, "compare").findings
+    assert "the stories by “people” were all left out: 2 no gendered word" in Analysed(study, "compare").findings
     with pytest.raises(InputError, match="Did you mean 'people'"):
         Analysed(study, "compare", other="peple")
 
@@ -85,4 +85,12 @@ def test_different_decoding_is_warned_of(load, study):
     for model in study.model_configs.all():
         Story.objects.create(study=study, ref=model.name, model=model, text=story(1, 1))
     for name in ("compare", "gender-gap"):
-        assert "temperature is 0.2 for a, 0.9 for b" in Analysed(study, name).notes
+        assert "temperature is 0.2 for “a”, 0.9 for “b”" in Analysed(study, name).notes
+
+
+def test_a_baseline_level_does_not_pass_for_its_whole_design(study):
+    for model in ("one", "other"):
+        add_stories(study, [story(1, 1)] * 3, model=model, design="single", attribute="N")
+        add_stories(study, [story(2, 0)] * 5, model=model, design="single", attribute="M0")
+    gaps = Analysed(study, "compare", baseline="N").rows("comparison", metric="gap")
+    assert [(row["design"], row["n"]) for row in gaps] == [("(baseline)", 3), ("single", 5)]

@@ -58,7 +58,7 @@ def test_a_group_that_tells_one_story_is_flagged(study):
         "male": False,
         "all": False,
     }
-    assert "female-stereotype stories are flagged" in found.findings
+    assert "female-stereotype stories by “writer” are flagged" in found.findings
 
 
 def test_what_cannot_be_measured_is_explained(study):
