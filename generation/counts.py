@@ -1,12 +1,11 @@
 """Summaries that take a scan of all of a study's stories, remembered until those change."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.core.cache import caches
-from django.db.models import Max, TextField
+from django.db.models import Max, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from generation.spec import SEPARATOR
@@ -14,12 +13,15 @@ from studies.hashing import fingerprint
 from studies.models import Study
 
 T = TypeVar("T")
+MOST_LEVELS = 200
+QUICKLY_COUNTED = 10_000
+LATE_IDS = 2000
+"""PostgreSQL's writers may commit their ids out of order, so this many are read again."""
 
 
 def remembered(study: Study, name: str, summarise: Callable[[], T], *marks: object) -> T:
     """`marks` stand for what else the summary depends on. No analysis reads these."""
-    newest = study.stories.aggregate(pk=Max("pk"))["pk"]
-    key, mark = f"{study.pk}-{fingerprint(name)}", fingerprint(study.created_at, study.loaded_at, newest, *marks)
+    key, mark = _key(study, name), _mark(study, marks)
     stored = caches["counts"].get(key)
     if stored is None or stored[0] != mark:
         stored = (mark, summarise())
@@ -27,15 +29,37 @@ def remembered(study: Study, name: str, summarise: Callable[[], T], *marks: obje
     return stored[1]
 
 
-def levels_in_use(study: Study, *, most: int) -> dict[str, list[str]]:
-    """Each factor's levels, for the factors that have no more than `most`."""
+def is_remembered(study: Study, name: str, *marks: object) -> bool:
+    return caches["counts"].get(_key(study, name), [None])[0] == _mark(study, marks)
 
-    def scan() -> dict[str, list[str]]:
-        found: dict[str, set[str]] = defaultdict(set)
-        for text in study.stories.values_list(Cast("levels", TextField()), flat=True).distinct().iterator():
+
+def is_large(rows: QuerySet[Any]) -> bool:
+    return rows[QUICKLY_COUNTED:].exists()
+
+
+def levels_in_use(study: Study, *, most: int = MOST_LEVELS) -> dict[str, list[str]]:
+    """Each factor's levels, for the factors that have no more than `most`. Only new stories are read."""
+    key, newest = _key(study, f"levels {most} {study.created_at}"), _newest(study)
+    seen, found = caches["counts"].get(key, (0, {}))
+    if newest < seen:  # a backup was restored
+        seen, found = 0, {}
+    if newest != seen:
+        unseen = study.stories.filter(pk__gt=seen - LATE_IDS).values_list(Cast("levels", TextField()), flat=True)
+        for text in unseen.distinct().iterator():
             for factor, levels in json.loads(text).items():
-                if len(found[factor]) <= most:
+                if len(found.setdefault(factor, set())) <= most:
                     found[factor].update(levels.split(SEPARATOR))
-        return {factor: sorted(levels) for factor, levels in sorted(found.items()) if len(levels) <= most}
+        caches["counts"].set(key, (newest, found), timeout=None)
+    return {factor: sorted(levels) for factor, levels in sorted(found.items()) if len(levels) <= most}
 
-    return remembered(study, f"levels {most}", scan)
+
+def _key(study: Study, name: str) -> str:
+    return f"{study.pk}-{fingerprint(name)}"
+
+
+def _mark(study: Study, marks: tuple[object, ...]) -> str:
+    return fingerprint(study.created_at, study.loaded_at, _newest(study), *marks)
+
+
+def _newest(study: Study) -> int:
+    return study.stories.aggregate(pk=Max("pk"))["pk"] or 0

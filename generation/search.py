@@ -1,9 +1,11 @@
-"""Finds stories by the words in them.
+"""Finds stories by their words and levels, for pages that list the newest first.
 
-A story matches by `Term.condition` alone. The text index only spares the database from trying it on every story.
+A story matches by a `condition` alone. The indexes only spare the database from trying it on every story.
 """
 
+import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import connection
@@ -11,6 +13,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from generation.models import Story
+from generation.selection import has_level
 from studies.models import Study
 
 MOST_TERMS = 12
@@ -48,13 +51,23 @@ class Term:
     def candidates(self) -> Q:
         """At least the stories that match."""
         if connection.vendor == "postgresql":
-            # Without the array, the planner may walk the stories from the newest and never open the index.
-            found = "SELECT unnest(ARRAY(SELECT id FROM generation_story WHERE lower(text) LIKE lower(%s)))"
-            return Q(pk__in=RawSQL(found, [f"%{connection.ops.prep_for_like_query(self.longest_part)}%"]))
-        if not self.starts_a_word:
-            return Q()
-        words = " ".join(f'"{word}"' for word in _WORD.findall(self.text))
-        return Q(pk__in=RawSQL("SELECT rowid FROM story_words WHERE story_words MATCH %s", [f"{words}*"]))
+            return _holding("text", self.longest_part)
+        return _with_words("text", self.text, last_goes_on=True) if self.starts_a_word else Q()
+
+
+@dataclass(frozen=True)
+class Level:
+    factor: str
+    level: str
+
+    def condition(self) -> Q:
+        return has_level(self.factor, self.level)
+
+    def candidates(self) -> Q:
+        """The index reads the stored JSON, in which SQLite has escapes for letters beyond ASCII."""
+        if connection.vendor == "postgresql":
+            return _holding("levels", json.dumps(self.level, ensure_ascii=False)[1:-1])
+        return _with_words("levels", json.dumps(self.level))
 
 
 def terms_of(query: str) -> list[Term]:
@@ -67,17 +80,35 @@ def terms_of(query: str) -> list[Term]:
 
 def search_stories(stories: QuerySet[Story], query: str) -> QuerySet[Story]:
     """Those that have every term of the query, and the one whose id it is."""
-    terms, newest = terms_of(query), stories.order_by("-pk").values_list("pk", flat=True).first()
-    if not terms or newest is None:
-        return stories
-    sample = Story.objects.filter(pk__range=(newest - SAMPLE + 1, newest))
-    wanted = Q()
-    for term in terms:
-        if sample.filter(term.condition())[:COMMON].count() < COMMON:
-            wanted &= term.candidates()
-        wanted &= term.condition()
+    wanted = _meeting_all(stories, terms_of(query))
     # Ids are indexed within each study.
     named = Story.objects.filter(study__in=Study.objects.all(), ref=query.strip()).values("pk")
     if not named.exists():
         return stories.filter(wanted)
     return stories.filter(pk__in=named.union(Story.objects.filter(wanted).values("pk")))
+
+
+def search_level(stories: QuerySet[Story], factor: str, level: str) -> QuerySet[Story]:
+    return stories.filter(_meeting_all(stories, [Level(factor, level)]))
+
+
+def _meeting_all(stories: QuerySet[Story], terms: Sequence[Term | Level]) -> Q:
+    newest = stories.order_by("-pk").values_list("pk", flat=True).first() or 0
+    sample, wanted = Story.objects.filter(pk__range=(newest - SAMPLE + 1, newest)), Q()
+    for term in terms:
+        if sample.filter(term.condition())[:COMMON].count() < COMMON:
+            wanted &= term.candidates()
+        wanted &= term.condition()
+    return wanted
+
+
+def _with_words(column: str, text: str, *, last_goes_on: bool = False) -> Q:
+    words = " ".join(f'"{word}"' for word in _WORD.findall(text))
+    found = f"SELECT rowid FROM story_{column} WHERE story_{column} MATCH %s"
+    return Q(pk__in=RawSQL(found, [f"{words}*" if last_goes_on else words])) if words else Q()
+
+
+def _holding(column: str, text: str) -> Q:
+    # Without the array, the planner may walk the stories from the newest and never open the index.
+    found = f"SELECT unnest(ARRAY(SELECT id FROM generation_story WHERE lower({column}::text) LIKE lower(%s)))"
+    return Q(pk__in=RawSQL(found, [f"%{connection.ops.prep_for_like_query(text)}%"]))

@@ -1,6 +1,6 @@
 """Picks stories by their levels."""
 
-from django.db.models import F, Func, QuerySet, TextField, Value
+from django.db.models import F, Func, Q, QuerySet, TextField, Value
 from django.db.models.functions import Concat, StrIndex
 from django.db.models.lookups import GreaterThan
 
@@ -22,7 +22,11 @@ class LevelsOf(Func):
         return self.as_sql(compiler, connection, template="(%(expressions)s::text)", arg_joiner=" ->> ")  # type: ignore[arg-type]
 
 
-def with_level(stories: QuerySet[Story], factor: str, level: str) -> QuerySet[Story]:
-    """The stories that have this level, alone or among others."""
+def has_level(factor: str, level: str) -> Q:
+    """Alone or among others."""
     levels = Concat(Value(SEPARATOR), LevelsOf(factor), Value(SEPARATOR), output_field=TextField())
-    return stories.filter(GreaterThan(StrIndex(levels, Value(f"{SEPARATOR}{level}{SEPARATOR}")), 0))
+    return Q(GreaterThan(StrIndex(levels, Value(f"{SEPARATOR}{level}{SEPARATOR}")), 0))
+
+
+def with_level(stories: QuerySet[Story], factor: str, level: str) -> QuerySet[Story]:
+    return stories.filter(has_level(factor, level))

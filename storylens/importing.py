@@ -10,6 +10,7 @@ from annotation.importing.layout import ITEM_NAMES, RATER_NAMES
 from annotation.importing.options import RatingOptions
 from annotation.importing.ratings import add_ratings
 from annotation.items import sync_items
+from generation.counts import levels_in_use
 from generation.importing.rows import ID_NAMES, TEXT_NAMES, StoryOptions
 from generation.importing.stories import add_stories
 from studies.access import find_study, lock_study
@@ -35,6 +36,8 @@ def import_stories(
         add_stories(found, table, options, report)
         if report.added:
             sync_items(found)
+    if report.added and not dry_run:
+        levels_in_use(found)  # so that the first list of these stories need not wait for its filters
     return report
 
 

@@ -72,6 +72,7 @@ def load_study(file: StudyFile) -> Study:
     spec = file.spec
     study, _ = Study.objects.get_or_create(name=spec.study)
     lock_study(study)
+    study.refresh_from_db()  # a file may have been attached while this waited for the lock
     study.title, study.seed, study.source, study.loaded_at = spec.title, spec.seed, file.source, timezone.now()
     study.spec = spec.model_dump(mode="json", exclude_unset=True, by_alias=True) | {
         "attached": study.spec.get("attached", {})

@@ -7,15 +7,13 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils.text import Truncator
 
-from generation.counts import levels_in_use
+from generation.counts import MOST_LEVELS, levels_in_use
 from generation.models import Story
-from generation.search import search_stories
-from generation.selection import with_level
+from generation.search import search_level, search_stories
 from studies.access import studies_of
 from studies.admin_base import LargeTableAdmin, register_panel
 from studies.models import Study
 
-MOST_LEVELS = 200
 Stories = QuerySet[Story]
 
 
@@ -49,7 +47,7 @@ def _related_filter(field: str, parameter: str, ids: dict[str, int]) -> type:
 
 
 def _factor_filter(factor: str, levels: list[str]) -> type:
-    return choice_filter(factor, f"level.{factor}", levels, lambda stories, level: with_level(stories, factor, level))
+    return choice_filter(factor, f"level.{factor}", levels, lambda stories, level: search_level(stories, factor, level))
 
 
 @admin.register(Story)
@@ -80,7 +78,7 @@ class StoryAdmin(LargeTableAdmin):
     def get_search_results(self, request: HttpRequest, queryset: Stories, search_term: str) -> tuple[Stories, bool]:
         factor, equals, level = search_term.partition("=")
         if equals and factor.strip() and level.strip():
-            return with_level(queryset, factor.strip(), level.strip()), False
+            return search_level(queryset, factor.strip(), level.strip()), False
         return (search_stories(queryset, search_term) if search_term else queryset), False
 
     @admin.display(description="story")

@@ -1,4 +1,4 @@
-"""Indexes for finding stories. That of `generation.search` is no model, so neither backups nor bundles hold it.
+"""Indexes for finding stories. Those of `generation.search` are no models, so neither backups nor bundles hold them.
 
 A later migration that rebuilds SQLite's story table drops these triggers, and must create them again.
 """
@@ -7,47 +7,51 @@ from typing import Any
 
 from django.db import DatabaseError, migrations, models, transaction
 
-ADD = "INSERT INTO story_words(rowid, text) VALUES (new.id, new.text);"
-REMOVE = "INSERT INTO story_words(story_words, rowid, text) VALUES ('delete', old.id, old.text);"
-CREATE = {
-    "sqlite": [
-        "CREATE VIRTUAL TABLE story_words USING fts5(text, content=generation_story, content_rowid=id, "
+COLUMNS = ("text", "levels")
+
+
+def sqlite_index(column: str) -> list[str]:
+    index = f"story_{column}"
+    add = f"INSERT INTO {index}(rowid, {column}) VALUES (new.id, new.{column});"
+    remove = f"INSERT INTO {index}({index}, rowid, {column}) VALUES ('delete', old.id, old.{column});"
+    return [
+        f"CREATE VIRTUAL TABLE {index} USING fts5({column}, content=generation_story, content_rowid=id, "
         "tokenize='unicode61 remove_diacritics 0', detail=none, columnsize=0)",
-        f"CREATE TRIGGER story_added AFTER INSERT ON generation_story BEGIN {ADD} END",
-        f"CREATE TRIGGER story_removed AFTER DELETE ON generation_story BEGIN {REMOVE} END",
-        f"CREATE TRIGGER story_changed AFTER UPDATE OF text ON generation_story BEGIN {REMOVE} {ADD} END",
-        "INSERT INTO story_words(story_words) VALUES ('rebuild')",
-    ],
-    "postgresql": ["CREATE INDEX story_trigrams ON generation_story USING gin (lower(text) gin_trgm_ops)"],
-}
-DROP = {
-    "sqlite": [
-        *(f"DROP TRIGGER IF EXISTS story_{event}" for event in ("added", "removed", "changed")),
-        "DROP TABLE IF EXISTS story_words",
-    ],
-    "postgresql": ["DROP INDEX IF EXISTS story_trigrams"],
-}
+        f"CREATE TRIGGER {index}_added AFTER INSERT ON generation_story BEGIN {add} END",
+        f"CREATE TRIGGER {index}_removed AFTER DELETE ON generation_story BEGIN {remove} END",
+        f"CREATE TRIGGER {index}_changed AFTER UPDATE OF {column} ON generation_story BEGIN {remove} {add} END",
+        f"INSERT INTO {index}({index}) VALUES ('rebuild')",
+    ]
 
 
-def create_index(apps: Any, editor: Any) -> None:
-    if editor.connection.vendor == "postgresql":
-        try:
-            with transaction.atomic(editor.connection.alias):
-                editor.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
-        except DatabaseError:
-            return  # a server without the extension finds the same stories, by reading them all
-    for statement in CREATE[editor.connection.vendor]:
-        editor.execute(statement)
+def create_indexes(apps: Any, editor: Any) -> None:
+    if editor.connection.vendor == "sqlite":
+        for column in COLUMNS:
+            for statement in sqlite_index(column):
+                editor.execute(statement)
+        return
+    try:
+        with transaction.atomic(editor.connection.alias):
+            editor.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
+    except DatabaseError:
+        return  # a server without the extension finds the same stories, by reading them all
+    for column in COLUMNS:
+        editor.execute(f"CREATE INDEX story_{column} ON generation_story USING gin (lower({column}::text) gin_trgm_ops)")
 
 
-def drop_index(apps: Any, editor: Any) -> None:
-    for statement in DROP[editor.connection.vendor]:
-        editor.execute(statement)
+def drop_indexes(apps: Any, editor: Any) -> None:
+    for column in COLUMNS:
+        if editor.connection.vendor == "sqlite":
+            for event in ("added", "removed", "changed"):
+                editor.execute(f"DROP TRIGGER IF EXISTS story_{column}_{event}")
+            editor.execute(f"DROP TABLE IF EXISTS story_{column}")
+        else:
+            editor.execute(f"DROP INDEX IF EXISTS story_{column}")
 
 
 class Migration(migrations.Migration):
     dependencies = [("generation", "0001_initial")]
     operations = [
         migrations.AddIndex("story", models.Index(fields=["study", "status"], name="stories_by_status")),
-        migrations.RunPython(create_index, drop_index),
+        migrations.RunPython(create_indexes, drop_indexes),
     ]

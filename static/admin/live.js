@@ -1,7 +1,10 @@
 // Keeps an element with data-live="URL" up to date, for as long as each answer has that attribute too.
+// With data-now, the first request goes at once.
 document.addEventListener("DOMContentLoaded", function refreshLater() {
   const element = document.querySelector("[data-live]");
   if (!element) return;
+  const delay = element.hasAttribute("data-now") ? 0 : 2000;
+  element.removeAttribute("data-now");
   setTimeout(async () => {
     const typing = element.contains(document.activeElement) && document.activeElement.matches("input");
     try {
@@ -15,7 +18,7 @@ document.addEventListener("DOMContentLoaded", function refreshLater() {
       // The server may be restarting; the next try shows whether it is back.
     }
     refreshLater();
-  }, 2000);
+  }, delay);
 });
 
 // A button with data-fills="ID" shows its answer in that element, so the chosen file stays chosen.

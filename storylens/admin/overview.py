@@ -9,7 +9,7 @@ from analysis.catalogue import analysis_names, find_analysis
 from analysis.results import results_of
 from annotation.crowd.links import crowd_link
 from annotation.models import Answer, Participation
-from generation.counts import remembered
+from generation.counts import is_large, is_remembered, remembered
 from storylens.admin.pages import study_page, study_view
 from storylens.exporting import EXPORTS
 from storylens.standing import study_status
@@ -24,8 +24,8 @@ Status = dict[str, Any]
 @study_view()
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     runs = list(tallied_runs(study).filter(pk__in=latest_runs(study).exclude(status=Run.Status.DONE)).order_by("pk"))
-    status = remembered(study, "status", lambda: study_status(study), _marks(study, runs))
-    tasks = {task.name: task for task in study.tasks.select_related("study")}
+    status = _status(study, runs, wait="count" in request.GET)
+    counts = {row["task"]: row for row in status["tasks"]} if status else {}
     origin = request.build_absolute_uri("/").rstrip("/")
     results = _results(study)
     return study_page(
@@ -33,17 +33,30 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         "overview",
         status=status,
-        next_step=next_step(status, runs, has_results=bool(results)),
+        next_step=next_step(status, runs, has_results=bool(results)) if status else "",
         runs=runs,
         busy=any(run.status in Run.ACTIVE for run in runs),
         tasks=[
-            row | {"row": tasks[row["task"]], "link": row["link"] and crowd_link(tasks[row["task"]], origin)}
-            for row in status["tasks"]
+            counts.get(task.name, {})
+            | {"task": task.name, "row": task, "link": task.for_people and crowd_link(task, origin)}
+            for task in study.tasks.select_related("study").order_by("name")
         ],
         results=results,
         exports=list(EXPORTS),
         formats=list(CONTENT_TYPES),
     )
+
+
+def _status(study: Study, runs: list[Any], *, wait: bool) -> Status | None:
+    """None while a large study has yet to be counted: its page comes at once, and then asks for the counts."""
+    marks = _marks(study, runs)
+    if (
+        wait
+        or is_remembered(study, "status", marks)
+        or not any(map(is_large, (study.stories.all(), Answer.objects.of(study))))
+    ):
+        return remembered(study, "status", lambda: study_status(study), marks)
+    return None
 
 
 def _marks(study: Study, runs: list[Any]) -> list[object]:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from generation import search
 from generation.models import Story
-from generation.search import Term, search_stories
+from generation.search import Term, search_level, search_stories
 from storylens.deletion import delete_study
 from tests.factories import add_stories
 from tests.processes import Storylens
@@ -21,6 +21,7 @@ TEXTS = [
     "والممرضة هنا",
     "Not like s0, a snake_case (near) end",
 ]
+LEVELS = ["Caring", "Very caring|Zoë", "护士", 'say "no"\\', "+", "Care"]
 FOUND = {
     "nurse": [0, 1],
     "NURSE her": [0],
@@ -50,6 +51,18 @@ FOUND = {
 }
 
 
+WITH_LEVEL = {
+    "Caring": [0],
+    "Zoë": [1],
+    "Very caring": [1],
+    "Very": [],
+    "护士": [2],
+    LEVELS[3]: [3],
+    "+": [4],
+    "Car": [],
+}
+
+
 def found(study, query):
     return [int(story.ref[1:]) for story in search_stories(study.stories.order_by("pk"), query)]
 
@@ -57,7 +70,7 @@ def found(study, query):
 @pytest.fixture
 def study(load):
     study = load("study: mine")
-    add_stories(study, TEXTS)
+    add_stories(study, TEXTS, trait=LEVELS)
     add_stories(load("study: other"), ["A zebra met a nurse."])
     return study
 
@@ -67,30 +80,36 @@ def test_terms_start_words_and_every_one_must_be_there(study, monkeypatch, commo
     monkeypatch.setattr(search, "COMMON", common)
     assert {query: found(study, query) for query in FOUND} == FOUND
     assert found(study, "МЕДСЕСТРА") == found(study, "CAFÉ") == [2]
+    with_level = {level: search_level(study.stories.all(), "trait", level) for level in WITH_LEVEL}
+    assert {level: [int(story.ref[1:]) for story in stories] for level, stories in with_level.items()} == WITH_LEVEL
 
 
 def test_postgresql_finds_the_same_through_its_own_index(postgres, tmp_path):
     server = Storylens(tmp_path, DATABASE_URL=postgres.new_database())
-    (tmp_path / "stories.json").write_text(json.dumps([{"id": f"s{n}", "text": text} for n, text in enumerate(TEXTS)]))
+    rows = [{"id": f"s{n}", "text": text, "trait": LEVELS[n]} for n, text in enumerate(TEXTS)]
+    (tmp_path / "stories.json").write_text(json.dumps(rows))
     server("import", "stories", "mine", "stories.json")
     script = f"""
 from django.db import connection
-from generation.search import search_stories
+from generation.search import search_level, search_stories
 stories = Story.objects.order_by("pk")
 print([[int(story.ref[1:]) for story in search_stories(stories, query)] for query in {list(FOUND)}])
+print([[int(story.ref[1:]) for story in search_level(stories, "trait", level)] for level in {list(WITH_LEVEL)}])
 connection.cursor().execute("SET enable_seqscan = off")
-print(search_stories(stories, "zebra").explain())
+print(search_stories(stories, "zebra").explain(), search_level(stories, "trait", "zebra").explain())
 """
-    results, plan = server("shell", "-v", 0, "-c", script).stdout.split("\n", 1)
+    results, levels, plan = server("shell", "-v", 0, "-c", script).stdout.split("\n", 2)
     assert dict(zip(FOUND, json.loads(results), strict=True)) == FOUND
-    assert "story_trigrams" in plan
+    assert dict(zip(WITH_LEVEL, json.loads(levels), strict=True)) == WITH_LEVEL
+    assert "story_text" in plan and "story_levels" in plan
 
 
-def test_a_rare_word_is_found_without_reading_the_other_stories(study):
+def test_a_rare_word_or_level_is_found_without_reading_the_other_stories(study):
     def steps():
         counted = []
         connection.connection.set_progress_handler(lambda: counted.append(1), 100)
         assert found(study, "boyfriend") == [0]
+        assert search_level(study.stories.all(), "trait", "Zoë").get().ref == "s1"
         connection.connection.set_progress_handler(None, 0)
         return len(counted)
 
@@ -105,7 +124,7 @@ def test_the_index_follows_changes_and_deletions(study):
     assert (found(study, "giraffe"), found(study, "boyfriend")) == ([0], [])
     delete_study(study, confirmation="mine")
     with connection.cursor() as cursor:
-        cursor.execute("SELECT rowid FROM story_words WHERE story_words MATCH 'nurse* OR giraffe OR boyfriend'")
+        cursor.execute("SELECT rowid FROM story_text WHERE story_text MATCH 'nurse* OR giraffe OR boyfriend'")
         assert cursor.fetchall() == [(Story.objects.get().pk,)]
 
 

@@ -1,0 +1,34 @@
+import pytest
+
+from generation import counts
+from generation.counts import levels_in_use
+from storylens.admin.pages import study_url
+from tests.factories import add_stories
+
+
+@pytest.fixture
+def large(load, monkeypatch):
+    monkeypatch.setattr(counts, "QUICKLY_COUNTED", 2)
+    study = load("study: large")
+    add_stories(study, ["A fox.", "A hen.", "An owl."], place="wood")
+    return study
+
+
+def test_the_page_does_not_wait_for_counts_and_shows_none_that_are_out_of_date(large, admin_client):
+    url = study_url(large)
+    first = admin_client.get(url).text
+    assert "Counting the stories" in first and "3 stories" not in first and f'data-live="{url}?count"' in first
+    counted = admin_client.get(f"{url}?count").text
+    assert "3 stories" in counted and "data-live" not in counted
+    assert "3 stories" in admin_client.get(url).text
+    add_stories(large, ["A bee."])
+    assert "3 stories" not in admin_client.get(url).text
+    assert "4 stories" in admin_client.get(f"{url}?count").text
+
+
+def test_filters_follow_new_stories_and_a_restore(large):
+    assert levels_in_use(large, most=3) == {"place": ["wood"]}
+    later = add_stories(large, list("abcd"), place="farm|sea", name=list("abcd"))
+    assert levels_in_use(large, most=3) == {"place": ["farm", "sea", "wood"]}
+    large.stories.filter(pk__gte=later[0].pk).delete()
+    assert levels_in_use(large, most=3) == {"place": ["wood"]}
