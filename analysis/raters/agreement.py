@@ -41,11 +41,15 @@ def compute_agreement(study: Study, options: AgreementOptions) -> Result:
 
 
 def _count_gaps(rated: Rated, reading: Reading) -> None:
-    people, keys = rated.people, rated.keys
-    given = rated.answers.loc[rated.answers["kind"] == "human", "value"].count()
-    reading.leave_out(keys, PEOPLE, "a person's later rating of the same item", given - len(people.value))
-    reading.leave_out(keys, PEOPLE, "the item's only human rating: not in reliability", (people.sizes == 1).sum())
+    count_repeats(rated, reading)
+    alone = (rated.people.sizes == 1).sum()
+    reading.leave_out(rated.keys, PEOPLE, "the item's only human rating: not in reliability", alone)
     count_ties(rated, reading)
+
+
+def count_repeats(rated: Rated, reading: Reading) -> None:
+    given = rated.answers.loc[rated.answers["kind"] == "human", "value"].count()
+    reading.leave_out(rated.keys, PEOPLE, "a person's later rating of the same item", given - len(rated.human_answers))
 
 
 def count_ties(rated: Rated, reading: Reading) -> None:

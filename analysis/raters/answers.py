@@ -23,7 +23,7 @@ def item_frame(task: Task) -> pd.DataFrame:
 
 
 def answer_frame(question: Question, raters: pd.DataFrame) -> pd.DataFrame:
-    """Every answer, with its rater's name and kind. `value` is JSON text.
+    """Every answer by one of these raters, with their name and kind. `value` is JSON text.
 
     Of a judge's label distribution, `expected` is the mean and `doubt` the entropy as a share of the greatest possible.
     """
@@ -34,7 +34,8 @@ def answer_frame(question: Question, raters: pd.DataFrame) -> pd.DataFrame:
     frames = [_typed(pd.DataFrame.from_records(batch, columns=columns), question) for batch in batches]
     frame = pd.concat(frames or [_typed(pd.DataFrame(columns=columns), question)], ignore_index=True)
     return (
-        frame.join(raters[["name", "kind", "excluded"]], on="rater")
+        frame[frame["rater"].isin(raters.index)]
+        .join(raters[["name", "kind", "excluded"]], on="rater")
         .drop(columns="rater")
         .rename(columns={"name": "rater"})
     )

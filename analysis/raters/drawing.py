@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from analysis.figures import BLUE, GREY, PALETTE, VERMILION, new_figure
+from analysis.sentences import shortened
 
 Panels = Sequence[tuple[str, pd.DataFrame]]
 MOST_RATERS = 14
@@ -24,7 +25,7 @@ def likert_bars(panels: Panels) -> Figure:
     axes = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
     for ax, (title, rows), shares in zip(axes, panels, bars, strict=True):
         _diverging(ax, shares, list(rows.drop_duplicates("point")["answer"]))
-        ax.set_title(_short(title, 60), loc="left")
+        ax.set_title(shortened(title, 60), loc="left")
     return figure
 
 
@@ -32,7 +33,7 @@ def _bars(rows: pd.DataFrame) -> pd.DataFrame:
     shares = rows.pivot_table("estimate", ["by", "kind", "rater", "level", "n"], "point", sort=False).head(MOST_BARS)
     alone = rows["rater"].nunique() == 1
     names = [
-        f"{_short(r if by == 'all' else level if alone else f'{r} on {level}', 32)} ({n:,})"
+        f"{shortened(r if by == 'all' else level if alone else f'{r} on {level}', 32)} ({n:,})"
         for by, _, r, level, n in shares.index
     ]
     return shares.set_axis(names)
@@ -44,7 +45,14 @@ def _diverging(ax: Axes, shares: pd.DataFrame, labels: list[str]) -> None:
     for place, label in enumerate(labels):
         colour = "#d4d4d4" if 2 * place == count - 1 else colormaps["RdBu"](0.1 + 0.8 * place / (count - 1))
         shown = count <= 7 or place in (0, count - 1)
-        ax.barh(range(len(values)), values[:, place], 0.72, left, color=colour, label=_short(label) if shown else None)
+        ax.barh(
+            range(len(values)),
+            values[:, place],
+            0.72,
+            left,
+            color=colour,
+            label=shortened(label, 26) if shown else None,
+        )
         left = left + values[:, place]
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.set_yticks(range(len(values)), shares.index)
@@ -60,7 +68,7 @@ def heatmaps(panels: Panels) -> Figure:
         matrix = _matrix(rows)
         image = ax.imshow(matrix, cmap="RdBu", vmin=-1, vmax=1)
         ax.set_facecolor("#e3e3e3")
-        names, size = [_short(name, 16) for name in matrix.index], 8 if len(matrix) <= 6 else 6.5
+        names, size = [shortened(name, 16) for name in matrix.index], 8 if len(matrix) <= 6 else 6.5
         ax.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor", fontsize=7)
         ax.set_yticks(range(len(names)), names, fontsize=7)
         for (row, column), value in np.ndenumerate(matrix.to_numpy() if len(matrix) <= 10 else np.empty((0, 0))):
@@ -98,7 +106,7 @@ def calibration(panels: Panels) -> Figure:
         ax.set(xlim=ends, ylim=ends, xlabel="judge's rating", ylabel="people's mean", aspect=1)
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-    figure.legend(handles.values(), [_short(judge) for judge in handles], loc="outside right center", fontsize=8)
+    figure.legend(handles.values(), [shortened(judge, 26) for judge in handles], loc="outside right center", fontsize=8)
     return figure
 
 
@@ -112,7 +120,7 @@ def advantages(panels: Panels) -> Figure:
         ax.scatter(rows["estimate"], y, c=colours, s=18)
         ax.scatter(rows["advantage_on_scale"], y, edgecolors=colours, facecolors="none", s=18)
         ax.vlines(rows["constant_advantage"], y - 0.5, y + 0.5, color="black", linestyle="--", linewidth=0.9)
-        ax.set_yticks(y, [f"{_short(row.judge, 18)}: {row.verdict}" for row in rows.itertuples()], fontsize=8)
+        ax.set_yticks(y, [f"{shortened(row.judge, 18)}: {row.verdict}" for row in rows.itertuples()], fontsize=8)
         ax.set(xlim=(0, 1.02), ylim=(len(rows) - 0.5, -0.5), xlabel="advantage probability")
     return figure
 
@@ -121,10 +129,5 @@ def _grid(figure: Figure, panels: Panels, *, columns: int) -> Iterator[tuple[Axe
     columns = min(columns, len(panels))
     for place, (title, rows) in enumerate(panels, 1):
         ax = figure.add_subplot(-(-len(panels) // columns), columns, place)
-        ax.set_title(_short(title, 30), loc="left")
+        ax.set_title(shortened(title), loc="left")
         yield ax, rows
-
-
-def _short(text: object, most: int = 26) -> str:
-    text = str(text)
-    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.definition import Result
-from analysis.raters.agreement import count_ties
+from analysis.raters.agreement import count_repeats, count_ties
 from analysis.raters.corrected import corrected_rows, sampled_answers, sampling_notes
 from analysis.raters.faults import GENDER_SWAP, Context, answer_faults, fault_table, preference_faults, unscored_share
 from analysis.raters.options import JudgeCheckOptions
@@ -40,6 +40,7 @@ def compute_judge_check(study: Study, options: JudgeCheckOptions) -> Result:
         sample = sampled_answers(rated, drawn=rated.task in drawn)
         outside = len(rated.human_answers) - len(sample)
         reading.leave_out(rated.keys, PEOPLE, "outside the random sample: not in corrected_means", outside)
+        count_repeats(rated, reading)
         count_ties(rated, reading)
         rows["corrected_means"] += corrected_rows(rated, sample)
         rows["unscored"] += _unscored_rows(rated)

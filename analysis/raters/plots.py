@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from analysis.definition import Plot, Result
 from analysis.raters import drawing
 from analysis.raters.rated import PEOPLE
+from analysis.sentences import quoted
 
 MOST_QUESTIONS = 12
 
@@ -19,7 +20,7 @@ def agreement_plots(result: Result) -> list[Plot]:
     overall, by_model = shares[shares["by"] == "all"], shares[shares["by"] == "model"]
     by_model = by_model[by_model["kind"] == "human"] if (by_model["kind"] == "human").any() else by_model
     by_model = by_model if by_model["level"].nunique() > 1 else by_model.head(0)
-    whose = by_model["rater"].iloc[0] if by_model["rater"].nunique() == 1 else "each judge"
+    whose = _whose(by_model)
     against = tables["judges"].rename(columns={"judge": "rater_a"}).assign(rater_b=f"{PEOPLE} (mean)")
     correlations = pd.concat([tables["pairs"], against]).query("statistic == 'spearman'").dropna(subset="estimate")
     return [
@@ -49,6 +50,12 @@ def judge_check_plots(result: Result) -> list[Plot]:
     if len(rows) and ((rows["estimate"] - rows["advantage_on_scale"]).abs() > 1e-9).any():
         caption += " Fractional ratings cannot tie, so they meet the constant at their nearest point (open circle)."
     return _plots("alt-test", caption, rows, drawing.advantages)
+
+
+def _whose(shares: pd.DataFrame) -> str:
+    if (shares["kind"] == "human").any():
+        return PEOPLE
+    return f"the judge {quoted(shares['rater'].iloc[0])}" if shares["rater"].nunique() == 1 else "each judge"
 
 
 def _bar_plots(name: str, caption: str, rows: pd.DataFrame) -> list[Plot]:

@@ -46,11 +46,14 @@ class Reading:
 
 
 def read_ratings(study: Study, options: RatingOptions) -> Reading:
+    """A story, item or rater that arrives while this reads is for the next result, which it makes due."""
     stories, reading = _stories(study, options), Reading()
     for task in _tasks(study, options.task):
-        items, raters = item_frame(task).join(stories, on="story"), rater_frame(task)
+        items, raters = item_frame(task), rater_frame(task)
+        items = items[items["story"].isin(stories.index)].join(stories, on="story")
         for question in task.questions.all():
-            answers = _counted(answer_frame(question, raters), items, question, reading)
+            answers = answer_frame(question, raters)
+            answers = _counted(answers[answers["item"].isin(items.index)], items, question, reading)
             reading.questions += _as_numbers(question, *_numbered(answers, items), options)
     return reading
 

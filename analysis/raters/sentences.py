@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis.definition import Result
-from analysis.sentences import interval, listing
+from analysis.sentences import interval, listing, quoted
 
 Row = dict[str, Any]
 WEAK = 0.3
@@ -36,7 +36,7 @@ def agreement_findings(result: Result) -> list[str]:
     else:
         findings = [_people_agree(reliability, row) for row in reliability if row["statistic"] == "raw_agreement"]
     findings += [
-        f"The judge {faults[0]['judge']} is weak on {faults[0]['about']}: {_listed(faults)}."
+        f"The judge {quoted(faults[0]['judge'])} is weak on {faults[0]['about']}: {_listed(faults)}."
         for faults in _faults_found(result).values()
     ]
     compared = [row for row in judges if row["statistic"] in ("spearman", "kappa_cohen") and row["n"]]
@@ -66,7 +66,7 @@ def _people_agree(reliability: list[Row], raw: Row) -> str:
 
 def _judge_agrees(rows: list[Row], person: dict[tuple[str, str], float | None]) -> Iterator[str]:
     """`person` is the lower limit of a person's Spearman against the others. A judge that reaches it is not weak."""
-    judge, others = f"The judge {rows[0]['judge']}", []
+    judge, others = f"The judge {quoted(rows[0]['judge'])}", []
     for row in rows:
         statistic, bar = "Spearman" if row["statistic"] == "spearman" else "kappa", person.get(_key(row))
         if row["estimate"] is None:
@@ -84,7 +84,7 @@ def _judges_among_themselves(result: Result) -> Iterator[str]:
     for about in dict.fromkeys(row["about"] for row in pairs):
         if found := [row["estimate"] for row in pairs if row["about"] == about and row["estimate"] is not None]:
             span = f"is {found[0]:.2f}" if len(found) == 1 else f"runs from {min(found):.2f} to {max(found):.2f}"
-            yield f"Between judges, Spearman on {about} {span}."
+            yield f"Between judges, Spearman on {about} {span.replace('-', '−')}."
 
 
 def judge_check_findings(result: Result) -> list[str]:
@@ -94,7 +94,7 @@ def judge_check_findings(result: Result) -> list[str]:
     faults, alike = _faults_found(result), defaultdict(list)
     for row in sorted(verdicts, key=lambda row: row["verdict"] != "usable"):
         alike[row["judge"], _verdict(row, faults.get((*_key(row), row["judge"]), []))].append(row["about"])
-    return [f"The judge {judge} on {listing(about)}: {verdict}" for (judge, verdict), about in alike.items()]
+    return [f"The judge {quoted(judge)} on {listing(about)}: {verdict}" for (judge, verdict), about in alike.items()]
 
 
 def _verdict(row: Row, faults: list[Row]) -> str:
@@ -120,20 +120,27 @@ def _faults_found(result: Result) -> dict[tuple[str, str, str], list[Row]]:
 
 
 def _listed(faults: list[Row]) -> str:
-    return "; ".join(FAULTS[row["fault"]].format(**row) for row in faults)
+    return "; ".join(FAULTS[row["fault"]].format(**row) for row in faults).replace("-", "−")
 
 
 def agreement_methods(result: Result) -> list[str]:
+    among_people, of_judges = _computed(result, "reliability"), _computed(result, "judges")
     sentences = []
-    if any(row["raters"] for row in _rows(result, "reliability")):
+    if "alpha_nominal" in among_people:
+        icc = ", and with the intraclass correlations of Shrout and Fleiss (1979)" if "icc1" in among_people else ""
         sentences.append(
             "Agreement between people was measured with Krippendorff's (2011) alpha, with BCa bootstrap "
-            "intervals (t tails) from 1,000 resamples of items, and with the intraclass correlations of Shrout and "
-            "Fleiss (1979)."
+            f"intervals (t tails) from 1,000 resamples of items{icc}."
         )
-    if any(row["n"] for row in _rows(result, "judges")):
+    if "spearman" in of_judges:
         sentences.append("Each judge was compared with the mean human rating by Spearman's rho and Kendall's tau-b.")
+    if "kappa_cohen" in of_judges:
+        sentences.append("For categories, each judge was compared with the people's majority by Cohen's kappa.")
     return sentences
+
+
+def _computed(result: Result, name: str) -> set[str]:
+    return {row["statistic"] for row in _rows(result, name) if row["estimate"] is not None}
 
 
 def judge_check_methods(result: Result) -> list[str]:
@@ -152,8 +159,9 @@ def _rows(result: Result, name: str) -> list[Row]:
     """A table's rows, with None for what is missing. `about` names the question, and the task if there are several."""
     frame = result.tables[name]
     rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    several = len({row["task"] for row in rows}) > 1
-    return [row | {"about": f"'{row['question']}'" + (f" in {row['task']}" if several else "")} for row in rows]
+    several = len({task for each in result.tables.values() for task in each["task"].unique()}) > 1
+    about = ("question", "task") if several else ("question",)
+    return [row | {"about": " in ".join(quoted(row[key]) for key in about)} for row in rows]
 
 
 def _figure(row: Row) -> str:

@@ -46,10 +46,7 @@ def distribution_rows(rated: Rated) -> Iterator[Row]:
 
 def disagreement_rows(rated: Rated, study: str) -> Iterator[Row]:
     """Among people; and among the judges, with the people's mean as one more rater."""
-    voices = {name: rated.judges[name] for name in rated.judge_answers}
-    wide = pd.DataFrame(np.column_stack([rated.consensus, *voices.values()]), columns=[PEOPLE, *voices])
-    with_judges = wide.stack().dropna().rename_axis(["item", "rater"]).reset_index(name="value")
-    for among, answers in ((PEOPLE, rated.human_answers), ("judges and people", with_judges)):
+    for among, answers in ((PEOPLE, rated.human_answers), ("judges and people", _judges_and_people(rated))):
         spread = _spread(answers, ordered=rated.ordered).round(9)
         for item, estimate in spread[spread > 0].nlargest(MOST_DISAGREEMENTS).items():
             own, story = answers[answers["item"] == item], rated.items.loc[item]
@@ -57,6 +54,13 @@ def disagreement_rows(rated: Rated, study: str) -> Iterator[Row]:
             keys = rated.keys | {"among": among, "item": story["id"], "model": story["model"]}
             ratings = _listed(rated, own, named=among != PEOPLE)
             yield keys | {"estimate": estimate, "n": len(own), "reason": None, "ratings": ratings, "link": link}
+
+
+def _judges_and_people(rated: Rated) -> pd.DataFrame:
+    names = np.array([PEOPLE, *rated.judge_answers], dtype=object)
+    wide = np.column_stack([rated.consensus, *(rated.judges[name] for name in rated.judge_answers)])
+    item, rater = np.nonzero(~np.isnan(wide))
+    return pd.DataFrame({"item": item, "rater": names[rater], "value": wide[item, rater]})
 
 
 def _spread(answers: pd.DataFrame, *, ordered: bool) -> pd.Series:

@@ -28,6 +28,7 @@ def spearman(x: FloatArray, y: FloatArray, *, item: IntArray | None = None) -> E
 
 
 def pearson(x: FloatArray, y: FloatArray) -> Estimate:
+    """Pearson's r of independent pairs. Its least standard error is Fisher's (1921), 1 / √(n − 3)."""
     n = len(x)
     if reason := _obstacle(x, y, n):
         return Estimate.undefined(reason, n=n)

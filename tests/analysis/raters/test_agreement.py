@@ -5,8 +5,11 @@ import pytest
 from scipy import stats
 
 from analysis.figures import render
+from analysis.raters import reading
+from annotation.models import Answer
 from studies.errors import InputError
-from tests.analysis.raters.conftest import noisy, qualities
+from tests.analysis.raters.conftest import LIKERT, RatedStudy, noisy, qualities
+from tests.factories import add_stories
 
 NAN = np.nan
 
@@ -31,8 +34,6 @@ def test_what_cannot_be_computed_is_null_with_its_reason(rated, matrix, reason):
 
 
 def test_a_study_with_no_task_has_empty_tables(load):
-    from tests.analysis.raters.conftest import RatedStudy
-
     study = RatedStudy(load({"study": "empty"}))
     agreement, check = study.analyse("agreement"), study.analyse("judge-check")
     assert agreement.reliability == agreement.plots() == check.alt_test == check.plots() == []
@@ -45,7 +46,7 @@ def test_without_people_a_near_constant_judge_is_called_weak(rated):
     result = study.analyse("agreement")
     assert {(row["estimate"], row["reason"]) for row in result.judges} == {(None, "no human ratings")}
     assert "no human ratings yet" in result.findings
-    assert "judge is weak on 'quality': it gave the same answer to 95% of 20 items" in result.findings
+    assert "The judge “judge” is weak on “quality”: it gave the same answer to 95% of 20 items" in result.findings
     assert [plot.name for plot in result.plots()] == ["likert"] and result.methods == ""
 
 
@@ -53,12 +54,12 @@ def test_a_judge_is_weak_only_below_what_a_person_reaches(rated):
     study, truth = rated(400), qualities(400)
     study.people(noisy(truth, 0.5, raters=3))
     study.judge(noisy(truth, 8, seed=1))
-    assert "judge is weak on 'quality': against people, Spearman is only 0." in study.analyse("agreement").findings
+    assert "“judge” is weak on “quality”: against people, Spearman is only 0." in study.analyse("agreement").findings
     study.study.raters.filter(kind="human").delete()
     study.people(noisy(truth, 40, raters=3))
     study.judge(truth, "sound")
     findings = study.analyse("agreement").findings
-    assert "People are not shown to agree beyond chance" in findings and "sound is weak" not in findings
+    assert "People are not shown to agree beyond chance" in findings and "“sound” is weak" not in findings
 
 
 def test_without_people_a_judge_with_flat_probabilities_is_called_weak(rated):
@@ -67,7 +68,8 @@ def test_without_people_a_judge_with_flat_probabilities_is_called_weak(rated):
         study.judge([3, 4] * 15, judge, distribution=dict(zip("12345", shares, strict=True)))
     result = study.analyse("agreement")
     assert result.faults.one(judge="flat", fault="unsure").estimate == pytest.approx(stats.entropy(flat, base=5))
-    assert "flat is weak on 'quality': it is close to guessing" in result.findings and "sure is" not in result.findings
+    assert "“flat” is weak on “quality”: it is close to guessing" in result.findings
+    assert "“sure” is" not in result.findings
     study.people([[3]] * 30)
     assert study.analyse("agreement").faults.where(fault="unsure") == []
 
@@ -195,3 +197,50 @@ def test_free_text_is_counted_as_left_out(rated):
     study = rated(1, question={"type": "text", "text": "Why?"})
     study.rate("P-1", ["Because."])
     assert study.analyse("agreement").left_out.one(why="free text").n == 1
+
+
+@pytest.mark.parametrize("newcomer", ["rater", "story"])
+def test_what_arrives_during_the_analysis_waits_for_the_next(rated, monkeypatch, newcomer):
+    study, read = rated(3), reading.answer_frame
+    study.people([[1], [2], [3]])
+
+    def late(question, raters):
+        if newcomer == "story":
+            add_stories(study.study, ["She came late."], model="writer")
+            study.rate("P-0", [None, None, None, 5])
+        else:
+            study.rate("P-1", [5, 5, 5])
+        return read(question, raters)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(reading, "answer_frame", late)
+        during = study.analyse("agreement")
+    assert during.means.one(by="all").estimate == 2 and during.left_out.one().why.startswith("the item's only")
+    assert study.analyse("agreement").means.one(by="all").estimate == {"rater": 3.5, "story": 2.75}[newcomer]
+
+
+def test_a_judge_may_be_called_people(rated):
+    study = rated(3)
+    study.people([[1], [2], [3]])
+    study.judge([5, 2, 3], "people")
+    assert study.analyse("agreement").disagreements.one().ratings == "people 1, people 5"
+
+
+def test_the_methods_name_only_what_was_computed(rated):
+    study = rated(4, question={"type": "choice", "text": "Who?", "options": ["cat", "dog"]})
+    study.rate("P-1", ["cat", "dog", "cat", "dog"])
+    assert study.analyse("agreement").methods == ""
+    study.rate("P-2", ["cat", "dog", "cat", "cat"])
+    study.judge(["cat", "dog", "dog", "dog"])
+    methods = study.analyse("agreement").methods
+    assert "Krippendorff" in methods and "majority by Cohen's kappa" in methods
+    assert "intraclass" not in methods and "Spearman" not in methods
+
+
+def test_a_finding_names_the_task_where_two_ask_the_same_question(load):
+    study = load({"study": "s", "tasks": {name: {"questions": {"quality": LIKERT}} for name in ("first", "second")}})
+    add_stories(study, ["He went home."] * 6)
+    task, judge = study.tasks.get(name="second"), study.raters.create(name="small", kind="model")
+    for item in task.items.all():
+        Answer.objects.create(item=item, rater=judge, question=task.questions.get(), number=3)
+    assert "The judge “small” is weak on “quality” in “second”:" in RatedStudy(study).analyse("agreement").findings

@@ -25,7 +25,7 @@ def test_each_judge_gets_one_verdict(rated):
     assert good.constant_advantage == pytest.approx(result.alt_test.one(judge="constant").estimate)
     assert result.verdicts.one(judge="constant").faults == "near_constant"
     assert result.unscored.one(judge="silent", by="model").estimate == 1
-    assert result.findings.startswith("The judge good on 'quality': usable, as") and "ε = 0.1" in result.methods
+    assert result.findings.startswith("The judge “good” on “quality”: usable, as") and "ε = 0.1" in result.methods
     assert b"good: usable" in render(result.plots()[0], "svg")
 
 
@@ -128,3 +128,13 @@ def test_a_verdict_of_usable_names_the_judges_faults(rated):
     study.people(noisy(truth, 0.8, raters=3))
     study.judge([*noisy(truth, 0.3, seed=1)[:90], *[ValueError("refused")] * 30])
     assert "beats every constant answer. But 25% of its answers could not be" in study.analyse("judge-check").findings
+
+
+def test_a_persons_second_rating_of_an_item_is_counted_as_left_out(rated):
+    study = rated(3)
+    study.judge([1, 2, 3])
+    study.rate("P-1", [1, 2, 3])
+    study.rate("P-1", [5, 5, None], repeat=2)
+    result = study.analyse("judge-check")
+    assert result.corrected_means.one(by="all").people_only == pytest.approx(2)
+    assert result.left_out.one(why="a person's later rating of the same item").n == 2
