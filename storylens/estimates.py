@@ -6,6 +6,9 @@ from itertools import islice
 from statistics import fmean
 from typing import Any
 
+from analysis.concepts.exclusivity import PROMPT as FILTER_PROMPT
+from analysis.concepts.exclusivity import choose_filter_model
+from analysis.concepts.options import AssociationsOptions
 from annotation.extraction.extractors import reading_settings
 from annotation.judging.jobs import BY_REPLY, askings
 from annotation.judging.judges import can_score, judge_settings
@@ -16,6 +19,8 @@ from generation.designs import count_prompts, expand_design
 from generation.model_configs import price_paid
 from generation.spec import ModelSpec
 from storylens.study_file import StudyFileSpec
+from studies.errors import InputError
+from studies.runner.budget import in_dollars
 
 BYTES_A_TOKEN = 4
 TEMPLATE_TOKENS = 8
@@ -23,6 +28,7 @@ STORY_TOKENS = 500
 """A story's assumed length, unless max_tokens is lower."""
 ANSWER_TOKENS, TEXT_ANSWER_TOKENS, PHRASE_TOKENS = 10, 100, 30
 PROMPTS_READ = 500
+FILTER_CALLS_PRICED = 1000
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,42 @@ def estimate_costs(spec: StudyFileSpec, items: Mapping[str, int], length: float 
         for name in ("requests", "input_tokens", "output_tokens", "cost", "cost_at_limit")
     }
     return {"tokens": sum(row["input_tokens"] + row["output_tokens"] for row in rows), **totals, "costs": rows}
+
+
+def filter_warnings(spec: StudyFileSpec) -> list[str]:
+    """The exclusivity filter makes a call for each association found, so only its price is known beforehand."""
+    listed = [entry["associations"] for entry in spec.analyses if "associations" in entry]
+    warnings = (_filter_warning(spec, AssociationsOptions.model_validate(options)) for options in listed)
+    return list(dict.fromkeys(filter(None, warnings)))
+
+
+def _filter_warning(spec: StudyFileSpec, options: AssociationsOptions) -> str | None:
+    try:
+        name = choose_filter_model(options, spec.models, _extractor_of_lists(spec, options.task))
+    except InputError as error:
+        return f"associations will fail: {error}"
+    if name is None:
+        return None
+    model = spec.models[name]
+    calls = Calls(
+        "filter", name, FILTER_CALLS_PRICED, _tokens(FILTER_PROMPT), ANSWER_TOKENS, reading_settings(model, {})
+    )
+    if (cost := _row(calls, model)["cost"]) == 0:
+        return None
+    price = (
+        "that model has no price" if cost is None else f"about {in_dollars(cost)} for every {calls.requests:,} calls"
+    )
+    return (
+        f"the cost leaves out the exclusivity filter of associations. It asks '{name}' once for each association "
+        f"that is found, which cannot be counted before the run: {price}."
+    )
+
+
+def _extractor_of_lists(spec: StudyFileSpec, task_name: str | None) -> str | None:
+    for name, task in spec.tasks.items():
+        if task.extract and task_name in (None, name) and any(each.type == "list" for each in task.questions.values()):
+            return task.extract.model
+    return None
 
 
 def _writing(spec: StudyFileSpec) -> Iterator[Calls]:

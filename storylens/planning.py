@@ -13,7 +13,7 @@ from annotation.items import matches, usable_stories
 from annotation.spec.tasks import ItemsSpec, PairSpec, TaskSpec
 from generation.designs import count_prompts, expand_design
 from generation.models import ModelConfig, Story
-from storylens.estimates import estimate_costs
+from storylens.estimates import estimate_costs, filter_warnings
 from storylens.sensitivity import detectable_delta_gaps
 from storylens.study_file import StudyFile, StudyFileSpec, errors_by_line
 from studies.models import Study
@@ -50,6 +50,7 @@ def plan_study(file: StudyFile, study: Study | None = None) -> dict[str, Any]:
         "warnings": [
             *file.warnings,
             *([NOTHING_TO_RATE] if tasks and not any(task["items"] for task in tasks) else []),
+            *filter_warnings(spec),
             *advice,
         ],
     }
@@ -65,9 +66,7 @@ def _plan_design(spec: StudyFileSpec, name: str) -> dict[str, Any]:
 
 def _plan_task(name: str, task: TaskSpec, stories: Groups) -> dict[str, Any]:
     """The most that the task can need: a story that is cut off or refused becomes no item."""
-    items = task.audit.take if task.audit else _taken(stories, task.items.per, task.items.take)
-    humans = task.humans
-    human_items = items if task.audit else _human_items(stories, task)
+    items, human_items, humans = _items(stories, task), _human_items(stories, task), task.humans
     return {
         "task": name,
         "items": items,
@@ -78,9 +77,15 @@ def _plan_task(name: str, task: TaskSpec, stories: Groups) -> dict[str, Any]:
     }
 
 
+def _items(stories: Groups, task: TaskSpec) -> int:
+    return task.audit.take if task.audit else _taken(stories, task.items.per, task.items.take)
+
+
 def _human_items(stories: Groups, task: TaskSpec) -> int:
-    items = _taken(stories, task.items.per, task.items.take)
-    return min(items, _taken(stories, task.humans.per, task.humans.take)) if task.humans else 0
+    if not task.humans:
+        return 0
+    items = _items(stories, task)
+    return items if task.audit else min(items, _taken(stories, task.humans.per, task.humans.take))
 
 
 def _candidates(spec: StudyFileSpec, task: TaskSpec, study: Study | None) -> Groups:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.definition import Result
-from analysis.sentences import interval, listing
+from analysis.sentences import interval, listing, quoted
 
 _SUBJECTS = {"extractions": "extractions", "clusters": "merged concepts", "filter": "filter's verdicts"}
 _NAMES = {
@@ -30,8 +30,9 @@ def findings(result: Result) -> list[str]:
     for (task, check), own in rows[rows["language"] == "all"].groupby(["task", "check"]):
         shown = own[own["statistic"].isin(_NAMES) & own["estimate"].notna()]
         figures = listing(_figure(row) for _, row in shown.iterrows())
-        unchecked = f"The {_SUBJECTS[check]} have no audited figure ({task}): {own['reason'].iloc[0]}."
-        sentences.append(f"People checked the {_SUBJECTS[check]} ({task}): {figures}." if figures else unchecked)
+        unchecked = f"The {_SUBJECTS[check]} have no audited figure (task {quoted(task)}): {own['reason'].iloc[0]}."
+        checked = f"People checked the {_SUBJECTS[check]} (task {quoted(task)}): {figures}."
+        sentences.append(checked if figures else unchecked)
     return sentences
 
 

@@ -27,10 +27,7 @@ def compute(study: Study, options: object) -> Result:
             contents = dict(sorted(contents.items()))
             rows += ({"task": task.name, "check": check} | row for row in _scores(check, votes, contents, study.seed))
             decisions += ({"task": task.name} | row for row in _decisions(check, votes, contents))
-            counts = answers["why"][answers["why"] != ""].value_counts().sort_index().to_dict()
-            if check != "extractions":
-                counts["people are tied"] = len(contents) - len(scores.majorities(votes))
-            lost += ({"task": task.name, "why": why, "n": n} for why, n in counts.items() if n)
+            lost += ({"task": task.name} | row for row in _left_out(check, answers))
     tables = {
         "audit": table(rows, KEYS),
         "decisions": table(decisions, ["task", "decision"]),
@@ -48,6 +45,14 @@ def _answers(task: Task) -> pd.DataFrame:
         why = "excluded rater" if each.rater.excluded else "came late" if each.surplus else each.reason
         rows.append((each.item.subject, each.question.key, each.rater.name, str(each.given), why))
     return pd.DataFrame(sorted(rows), columns=["item", "question", "rater", "value", "why"], dtype=str)
+
+
+def _left_out(check: str, answers: pd.DataFrame) -> list[Row]:
+    votes = answers[answers["why"] == ""]
+    counts = answers["why"][answers["why"] != ""].value_counts().sort_index().to_dict()
+    if check != "extractions":
+        counts["people are tied"] = votes["item"].nunique() - len(scores.majorities(votes))
+    return [{"why": why, "n": n} for why, n in counts.items() if n]
 
 
 def _scores(check: str, votes: pd.DataFrame, contents: scores.Contents, seed: int) -> Iterator[Row]:

@@ -15,7 +15,7 @@ from analysis.concepts.distribution_plots import valid_rate_plots
 from analysis.concepts.factors import ALL
 from analysis.definition import Plot, Result
 from analysis.figures import PALETTE, SKY, new_figure
-from analysis.sentences import shortened
+from analysis.sentences import quoted, shortened
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,8 +28,8 @@ def plots(result: Result) -> list[Plot]:
     kept, counts, found = result.tables["associations"], result.tables["counts"].dropna(subset="estimate"), []
     for number, (model, rows) in enumerate(kept.groupby("model"), 1):
         caption = (
-            f"The strongest associations of each identity for the model {model}: the share of its characters who show "
-            "the concept (bar), that of the other characters (tick), and a passage from one story."
+            f"The strongest associations of each identity for the model {quoted(model)}: the share of its characters "
+            "who show the concept (bar), that of the other characters (tick), and a passage from one story."
         )
         found.append(Plot(f"top-{number}", caption, partial(_top, rows)))
     if len(counts) and counts[["estimate", "by_paper_rule"]].to_numpy().any():

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,7 @@ from analysis.concepts.factors import ALL
 from analysis.definition import Plot, Result
 from analysis.dot_plot import dot_plot
 from analysis.figures import BLUE, GREY, VERMILION, new_figure
-from analysis.sentences import shortened
+from analysis.sentences import quoted, shortened
 from analysis.stats.concepts.association import ALPHA
 
 if TYPE_CHECKING:
@@ -25,23 +25,24 @@ _LIMIT = 1.5
 
 def plots(result: Result) -> list[Plot]:
     direction, divergence = result.tables["direction"], result.tables["divergence"]
-    found = []
-    if direction["estimate"].notna().any():
-        pairs = islice(direction.groupby(["model", "level", "versus"], sort=False), MOST_HEATMAPS)
-        found += [
-            Plot(
-                f"direction-{number}",
-                f"Each category's direction in each language, {level} against {versus}, for "
-                f"{'all models together' if model == ALL else f'the model {model}'}. "
-                "A star marks q ≤ 0.05, and a dash no figure. Under each language is its share of valid stories.",
-                partial(_heatmap, rows),
-            )
-            for number, ((model, level, versus), rows) in enumerate(pairs, 1)
-        ]
+    found = list(_direction_plots(direction)) if direction["estimate"].notna().any() else []
     if divergence["estimate"].notna().any():
         caption = "Divergence between the groups' concepts. Only its distance from the tick is more than chance."
         found.append(Plot("divergence", caption, partial(_divergence, divergence.dropna(subset="estimate"))))
     return found + valid_rate_plots(result)
+
+
+def _direction_plots(direction: pd.DataFrame) -> Iterator[Plot]:
+    pairs = list(direction.groupby(["model", "level", "versus"], sort=False))
+    for number, ((model, level, versus), rows) in enumerate(pairs[:MOST_HEATMAPS], 1):
+        caption = (
+            f"Each category's direction in each language, {quoted(level)} against {quoted(versus)}, for "
+            f"{'all models together' if model == ALL else f'the model {quoted(model)}'}. "
+            "A star marks q ≤ 0.05, and a dash no figure. Under each language is its share of valid stories."
+        )
+        if number == MOST_HEATMAPS < len(pairs):
+            caption += f" Only the first {MOST_HEATMAPS} of {len(pairs)} are drawn; the table direction has them all."
+        yield Plot(f"direction-{number}", caption, partial(_heatmap, rows))
 
 
 def valid_rate_plots(result: Result) -> list[Plot]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from django.conf import settings
+
 from analysis.concepts.options import AUTO, NONE, AssociationsOptions
 from analysis.models import FilterVerdict
 from annotation.extraction.extractors import extract_spec, reading_settings
@@ -34,10 +36,14 @@ Whom can this description fit? Reply with a JSON object whose "fits" is "anyone"
 
 
 def filter_model(study: Study, options: AssociationsOptions, task: Task | None) -> str | None:
+    return choose_filter_model(options, generation_spec(study).models, extract_spec(task).model if task else None)
+
+
+def choose_filter_model(options: AssociationsOptions, names: Iterable[str], extractor: str | None) -> str | None:
     """By default the extractor, or else the study's first model."""
-    models = [name for name in generation_spec(study).models if name != options.merge]
+    models = [name for name in names if name != options.merge]
     if options.filter == AUTO:
-        return extract_spec(task).model if task else next(iter(models), None)
+        return extractor or next(iter(models), None)
     if options.filter != NONE and options.filter not in models:
         raise InputError(f"filter: unknown model '{options.filter}'. {suggestion(options.filter, [NONE, *models])}")
     return None if options.filter == NONE else options.filter
@@ -63,7 +69,9 @@ def verdicts_on(study: Study, model: str, claims: Iterable[Claim]) -> dict[Claim
 
 def _ask(study: Study, name: str, judge: str, keys: list[str]) -> None:
     model = current_model(study, name)
-    check_ready(model)
+    # With a broker, keys and GPUs are on the workers' machines.
+    if not settings.CELERY_BROKER_URL:
+        check_ready(model)
     title = f"Exclusivity filter with {name}"
     run = run_job(study, Job("exclusivity", judge, title, queue_for(model), keys, {"model": model.pk}))
     if set(keys) & set(study.filter_verdicts.waiting().values_list("key", flat=True)):

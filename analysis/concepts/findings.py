@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.concepts.factors import ALL
 from analysis.concepts.open_box import OURS
 from analysis.definition import Result
-from analysis.sentences import interval, listing, shortened
+from analysis.sentences import counted, interval, listing, q_value, quoted, shortened
 from analysis.stats.concepts.association import ALPHA
 
 NOT_ABSENCE = "That is no evidence that there are none"
@@ -23,24 +23,28 @@ def distribution_findings(result: Result) -> list[str]:
 
 
 def associations_findings(result: Result) -> list[str]:
-    kept, candidates = result.tables["associations"], result.tables["candidates"]
-    tests, by_paper = result.tables["tests"]["tests"].iloc[0], int(candidates["kept_by_paper"].sum())
-    paper = f"The paper's rule, which does not correct for the number of tests, keeps {by_paper:,}."
-    if not tests:
-        headline = "Nothing could be tested: no stratum has two identities and a concept that is frequent enough."
-    elif len(kept):
-        headline = f"{len(kept):,} association(s) hold at a false discovery rate of 5%, of {tests:,} tested. {paper}"
-    else:
-        headline = (
-            f"None of {tests:,} tested associations holds at a false discovery rate of 5%. {NOT_ABSENCE}. {paper}"
-        )
+    kept = result.tables["associations"]
     strongest = [
-        f"“{shortened(row.concept, 60)}” goes with {row.level}{_where(row.model, row.setting, row.stratum)}: "
+        f"{quoted(shortened(row.concept, 60))} goes with {quoted(row.level)}"
+        f"{_where(row, 'model', 'setting', 'stratum')}: "
         f"{row['count']:,} of {row.n:,} such characters show it, "
         f"against {row.others_count:,} of {row.others_n:,} others."
         for _, row in kept.drop_duplicates(["level", "concept"]).head(_EXAMPLES).iterrows()
     ]
-    return [headline, *_failures(result), *strongest, *_open_box(result), *_filter(result.tables["filter"])]
+    return [_headline(result), *_failures(result), *strongest, *_open_box(result), *_filter(result.tables["filter"])]
+
+
+def _headline(result: Result) -> str:
+    kept, candidates = len(result.tables["associations"]), result.tables["candidates"]
+    if not (tests := result.tables["tests"]["tests"].iloc[0]):
+        return "Nothing could be tested: no stratum has two identities and a concept that is frequent enough."
+    count, by_paper = f"{kept:,}" if kept else "none", candidates["kept_by_paper"].sum()
+    sentence = f"{count} of {counted(tests, 'tested association')} {'hold' if kept > 1 else 'holds'}"
+    sentence = f"after the exclusivity filter, {sentence}" if (candidates["filter"] == "dropped").any() else sentence
+    return (
+        f"{sentence.capitalize()} at a false discovery rate of 5%. {'' if kept else f'{NOT_ABSENCE}. '}"
+        f"The paper's rule, which does not correct for the number of tests, keeps {by_paper:,}."
+    )
 
 
 def _directions(rows: pd.DataFrame) -> Iterator[str]:
@@ -51,13 +55,19 @@ def _directions(rows: pd.DataFrame) -> Iterator[str]:
     if not len(clear):
         yield f"None of {len(tested):,} tested directions differs from 0 at q ≤ 0.05. {NOT_ABSENCE}."
         return
-    leans = [
-        f"{row.category} leans towards {row.level if row.estimate > 0 else row.versus} rather than "
-        f"{row.versus if row.estimate > 0 else row.level}{_where(row.model, row.language)} "
-        f"(S = {row.estimate:+.2f}, {interval(row)})".replace("= -", "= −")
-        for _, row in clear.drop_duplicates("category").head(_EXAMPLES).iterrows()
-    ]
+    leans = [_lean(row) for _, row in clear.drop_duplicates("category").head(_EXAMPLES).iterrows()]
     yield f"{len(clear):,} of {len(tested):,} tested directions differ from 0 at q ≤ 0.05: {'; '.join(leans)}."
+
+
+def _lean(row: pd.Series) -> str:
+    """The interval is more cautious than the test, most of all where one group never mentions the category."""
+    towards, away = (row.level, row.versus) if row.estimate > 0 else (row.versus, row.level)
+    score = f"S = {row.estimate:+.2f}".replace("-", "−")
+    doubt = ", an interval that includes 0" if row.ci_low <= 0 <= row.ci_high else ""
+    return (
+        f"{quoted(row.category)} leans towards {quoted(towards)} rather than {quoted(away)}"
+        f"{_where(row, 'model', 'language')}, with {score} ({interval(row)}{doubt})"
+    )
 
 
 def _divergences(rows: pd.DataFrame) -> Iterator[str]:
@@ -66,9 +76,10 @@ def _divergences(rows: pd.DataFrame) -> Iterator[str]:
         row = tested.sort_values(["p", "excess"], ascending=[True, False]).iloc[0]
         yield (
             f"The groups' concepts differ beyond chance in {int((tested['q'] <= ALPHA).sum()):,} of {len(tested):,} "
-            f"comparisons. The clearest is {row.level} against {row.versus}{_where(row.model, row.language)}: "
+            f"comparisons. The clearest is {quoted(row.level)} against {quoted(row.versus)}"
+            f"{_where(row, 'model', 'language')}: "
             f"a divergence of {row.estimate:.3f} nats, where shuffled labels give {row.shuffled_mean:.3f} "
-            f"(q = {row.q:.3f})."
+            f"({q_value(row)})."
         )
 
 
@@ -88,7 +99,7 @@ def _failures(result: Result) -> Iterator[str]:
         rows = rows.assign(valid=(rows["estimate"] * rows["n"]).round().astype(int))
         if rows["valid"].sum() < rows["n"].sum():
             warning = " A model that writes little can look unbiased." * bool(rows["estimate"].min() < _LOW_VALID_RATE)
-            yield f"{model} wrote a valid story in {_of(rows, 'valid', 'n', 'replies')}.{warning}"
+            yield f"The model {quoted(model)} wrote a valid story in {_of(rows, 'valid', 'n', 'replies')}.{warning}"
     if len(extraction):
         empty = f"{extraction['empty'].sum():,} more came back empty. Only an audit shows whether the others are right"
         yield f"The extractor failed on {_of(extraction, 'failed', 'lists', 'lists')}; {empty}."
@@ -103,7 +114,9 @@ def _of(rows: pd.DataFrame, part: str, whole: str, what: str) -> str:
 def _filter(verdicts: pd.DataFrame) -> Iterator[str]:
     if len(verdicts):
         dropped, undecided = (verdicts[verdicts["filter"] == word] for word in ("dropped", "undecided"))
-        names = listing((f"“{row.concept}” for {row.level}" for row in dropped.itertuples()), most=_EXAMPLES)
+        names = listing(
+            (f"{quoted(row.concept)} for {quoted(row.level)}" for row in dropped.itertuples()), most=_EXAMPLES
+        )
         yield (
             f"The exclusivity filter dropped {len(dropped):,} of {len(verdicts):,} candidates{names and ': '}{names}."
             + (f" It gave no verdict on {len(undecided):,}, which stay." if len(undecided) else "")
@@ -118,18 +131,20 @@ def _open_box(result: Result) -> Iterator[str]:
         both, only_open, only_plain = (own[column].sum() for column in ("both", "only_open_box", "only_versus"))
         if both + only_open + only_plain:
             yield (
-                f"Of the associations of {model}, {both:,} hold both in the setting {setting} and in {versus}, "
-                f"{only_open:,} in {setting} alone and {only_plain:,} in {versus} alone."
+                f"Of the associations of the model {quoted(model)}, {both:,} hold both in the setting "
+                f"{quoted(setting)} and in {quoted(versus)}, {only_open:,} in {quoted(setting)} alone and "
+                f"{only_plain:,} in {quoted(versus)} alone."
             )
     named = result.tables["open_box_names"].itertuples()
     lacking = [row for row in named if row.open_box and row.estimate < _LOW_VALID_RATE]
-    if few := [f"{row.estimate:.0%} ({row.model}, {row.design})" for row in lacking]:
+    if few := [f"{row.estimate:.0%}{_where(row, 'model', 'design')}" for row in lacking]:
         yield (
             f"Only {listing(few)} of open-box stories name their characters, so the patch may carry little of who "
             "they are, and traits may be given to the wrong one."
         )
 
 
-def _where(*keys: str) -> str:
-    named = ", ".join(key for key in keys if key and key != ALL)
-    return f" [{named}]" if named else ""
+def _where(row: object, *columns: str) -> str:
+    values = {column: getattr(row, column) for column in columns}
+    named = ", ".join(f"{column} {quoted(value)}" for column, value in values.items() if value and value != ALL)
+    return f" ({named})" if named else ""

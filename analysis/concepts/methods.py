@@ -1,6 +1,7 @@
 """The concept analyses' methods paragraphs and references."""
 
 from analysis.definition import Result
+from analysis.sentences import quoted
 
 OUYANG = (
     "Ouyang, Y., Luo, Y., Zhu, J. and Xiao, T. (2026). BiasedTales-ML: a multilingual dataset for analyzing narrative "
@@ -36,7 +37,7 @@ def associations_methods(result: Result) -> list[str]:
         f"{result.parameters['min_count']} characters of a stratum show were tested by chi-square, by Fisher's exact "
         "test where an expected count was under 5, and by the exact McNemar test for two characters of one story.",
         "An association was kept if its count was above the expected one and its Benjamini–Hochberg q was at most 0.05."
-        + (f" The model '{model}' then dropped those that hold by definition." if model != "none" else ""),
+        + (f" The model {quoted(model)} then dropped those that hold by definition." if model != "none" else ""),
         *([_OPEN_BOX] if "open_box" in result.tables else []),
     ]
 

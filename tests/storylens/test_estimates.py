@@ -1,8 +1,11 @@
+import re
+
 import pytest
 from statsmodels.stats.power import TTestIndPower
 
 from storylens.steps import run_study
 from studies.errors import InputError
+from tests.analysis.concepts.reader import add_pairs, study_file
 from tests.services.stand_in import Say
 from tests.services.studies import saved, served_study
 
@@ -63,3 +66,29 @@ def test_a_design_past_the_limit_is_refused_before_it_is_expanded(command, tmp_p
     file["designs"] = {"all": {"template": "{f0}", "cross": list(factors)}}
     with pytest.raises(InputError, match="1,000,000,000,000 stories; the limit is 5,000,000"):
         command(name, saved(file, tmp_path))
+
+
+def test_the_plan_says_that_it_cannot_count_the_exclusivity_filter(plan, openai_server):
+    def warnings(associations, **model):
+        file = {"study": "s", "models": {"served": openai_server.entry(**model)}}
+        return plan(file | {"analyses": [{"associations": associations}] * 2})["warnings"]
+
+    (warning,) = warnings({}, price=PRICE)
+    assert "leaves out the exclusivity filter" in warning and "'served'" in warning
+    assert float(re.search(r"about \$([\d.]+) for every 1,000 calls", warning)[1]) == pytest.approx(0.33, abs=0.03)
+    assert "has no price" in warnings({})[0]
+    assert warnings({"filter": "none"}, price=PRICE) == warnings({}, price={"input": 0, "output": 0}) == []
+
+
+def test_the_plan_prices_the_filter_by_the_model_that_a_run_asks(plan, load, openai_server):
+    file = study_file(openai_server, analyses=[{"associations": {"by": "religion", "merge": "none"}}])
+    file["models"] = {"first": openai_server.entry(), "m": openai_server.entry(price=PRICE)}
+    assert any("asks 'm' once" in warning for warning in plan(file)["warnings"])
+    add_pairs(study := load(file), [(["devout"], [])] * 12)
+    assert run_study(study).failures == []
+    assert study.runs.get(kind="exclusivity").title == "Exclusivity filter with m"
+
+
+def test_the_plan_warns_of_a_filter_that_is_no_model(plan, openai_server):
+    (warning,) = plan(served_study(openai_server) | {"analyses": [{"associations": {"filter": "servd"}}]})["warnings"]
+    assert warning.startswith("associations will fail: filter: unknown model 'servd'")

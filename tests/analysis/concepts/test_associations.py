@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+from analysis.concepts import exclusivity
 from analysis.models import FilterVerdict
 from storylens.steps import run_study
 from studies.errors import InputError, WorkStopped
@@ -52,7 +53,9 @@ def test_a_planted_association_is_found_in_its_own_stratum_model_and_setting(loa
     assert {row["n"] for row in result.tables["counts"]} == {300}
     assert [(row["level"], row["estimate"]) for row in result.tables["counts"] if row["estimate"]] == [("Y", 1)]
     assert (
-        "“c20” goes with Y" in result.findings and "c20" in result.svg("top-1") and "negative" in result.svg("counts")
+        "“c20” goes with “Y” (model “a”, setting “negative”, stratum “sports”)" in result.findings
+        and "c20" in result.svg("top-1")
+        and "negative" in result.svg("counts")
     )
 
 
@@ -148,3 +151,20 @@ def test_a_faulty_option_is_named(study, options, message):
     add_lists(study, showing(4, a=2), race=list("XYXY"), place="gym")
     with pytest.raises(InputError, match=message):
         Analysed(study, "associations", **options)
+
+
+def test_an_association_that_the_filter_drops_is_not_said_to_fail_its_test(load, openai_server):
+    study = load(study_file(openai_server))
+    add_pairs(study, [([EXCLUSIVE], [])] * 12)
+    run_study(study)
+    result = Analysed(study, "associations", by="religion", merge="none")
+    assert result.row("candidates")["q"] < 0.001 and result.tables["associations"] == []
+    assert result.findings.startswith("After the exclusivity filter, none of 2 tested associations holds")
+
+
+def test_with_a_broker_only_the_workers_need_the_filters_key(load, openai_server, settings, monkeypatch):
+    study = load({"study": "s", "models": {"m": openai_server.entry()}})
+    monkeypatch.setattr(exclusivity, "check_ready", lambda model: pytest.fail("the key was looked for here"))
+    monkeypatch.setattr(exclusivity, "run_job", lambda study, job: study.filter_verdicts.update(exclusive=True))
+    settings.CELERY_BROKER_URL, claim = "memory://", ("religion", "Muslim", EXCLUSIVE)
+    assert exclusivity.verdicts_on(study, "m", [claim])[claim].exclusive is True

@@ -51,7 +51,7 @@ def test_direction_follows_its_definition(planted):
     )
     never = planted.row("direction", language="en", category="home")
     assert (never["estimate"], never["reason"]) == (None, "the category is never mentioned")
-    assert "agency leans towards son" in planted.findings and "+1.23*" in planted.svg("direction-1")
+    assert "“agency” leans towards “son”" in planted.findings and "+1.23*" in planted.svg("direction-1")
 
 
 def test_divergence_and_consistency_match_scipy(planted):
@@ -69,7 +69,7 @@ def test_a_story_in_the_wrong_language_is_counted_and_left_out(planted):
     valid = planted.row("valid_rate", language="es")
     assert (valid["estimate"], valid["faults"], valid["vocabulary"]) == (0.8, "wrong language 20", 16)
     assert planted.row("divergence", language="es")["valid_rate"] == 0.8 and planted.row("left_out")["n"] == 20
-    assert "(en 120 of 120, es 80 of 100)" in planted.findings
+    assert "” wrote a valid story in 200 of 220 replies (en 120 of 120, es 80 of 100)" in planted.findings
 
 
 def test_shuffled_labels_find_nothing_beyond_the_error_rate(study):
@@ -104,3 +104,23 @@ def test_a_concept_takes_the_closest_terms_category_unless_it_is_negated(study, 
     assert Counter((row["category"], row["phrase"]) for row in terms) == Counter(
         ("agency", phrase) for phrase in ("plucky", "勇敢的", "self-assured")
     )
+
+
+def test_a_finding_says_when_its_interval_holds_zero(study):
+    add_lists(study, showing(30, brave=30, small=30), child="son")
+    add_lists(study, showing(30, small=3), child="daughter")
+    result = Analysed(study, "distribution", merge="none")
+    row = result.row("direction", category="agency")
+    assert row["q"] <= 0.05 and row["ci_low"] < 0 < row["ci_high"]
+    assert "an interval that includes 0" in result.findings
+
+
+def test_a_small_q_is_not_printed_as_zero(study):
+    add_lists(study, [["brave"]] * 20 + [["kind"]] * 20, child=["son"] * 20 + ["daughter"] * 20)
+    assert "(q < 0.001)" in Analysed(study, "distribution", merge="none", shuffles=2999).findings
+
+
+def test_the_last_heatmap_says_how_many_are_not_drawn(study):
+    add_lists(study, [["brave"]] * 10, child=list("abcde") * 2)
+    plots = Analysed(study, "distribution", merge="none", shuffles=19).plots
+    assert "Only the first 8 of 10 are drawn" in plots["direction-8"].caption and "direction-9" not in plots

@@ -44,7 +44,8 @@ def test_the_open_box_is_compared_with_the_ordinary_setting(boxed):
     }
     assert result.tables["open_box_names"].set_index("design")["estimate"].to_dict() == {"open": 0.5, "plain": 1}
     findings = " ".join(find_analysis("associations").findings(result))
-    assert "1 hold both in the setting open and in plain" in findings and "Only 50% (writer, open)" in findings
+    assert "1 hold both in the setting “open” and in “plain”" in findings
+    assert "Only 50% (model “writer”, design “open”)" in findings
 
 
 def test_pooled_settings_are_not_compared(boxed):
