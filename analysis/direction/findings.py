@@ -10,7 +10,7 @@ from analysis.direction import estimates
 from analysis.direction.coefficients import BIAS
 from analysis.direction.reference import FRAMES, layer_names
 from analysis.direction.validation import DIRECTION, RANDOM, SPLITS
-from analysis.sentences import interval, listing
+from analysis.sentences import interval, listing, quoted
 from analysis.stats.direction import SHUFFLES
 
 Tables = dict[str, pd.DataFrame]
@@ -26,7 +26,7 @@ def tables_of(result: Result, model: str) -> Tables:
 
 
 def findings(result: Result) -> list[str]:
-    by_model = {model: tables_of(result, model) for model in result.tables["direction"]["model"]}
+    by_model = {f"model {quoted(name)}": tables_of(result, name) for name in result.tables["direction"]["model"]}
     sayings = (_validation, _names, _shift, _coefficients, _probability, _bias)
     return [sentence for say in sayings for model, own in by_model.items() if (sentence := say(model, own))]
 
@@ -43,7 +43,7 @@ def _methods(tables: Tables, options: dict[str, Any]) -> Iterator[str]:
         f"sentences from {source}, each with either word, averaging over a word's tokens. The gender direction is the "
         f"first {RECIPES[options['recipe']]}; that recipe, the layer and the prompts are Storylens's choices."
     )
-    layers = listing(f"{row.layer} of {row.layers} in {row.model}" for row in tables["direction"].itertuples())
+    layers = listing(f"{row.layer} of {row.layers} in {quoted(row.model)}" for row in tables["direction"].itertuples())
     chosen = f"where DOT best correlated with percent female among {len(layer_names())} other names"
     yield f"We used layer {layers}, {'as set in the options' if options['layer'] else chosen}."
     yield (
@@ -81,7 +81,7 @@ def _beside_random(row: Any) -> str:
 
 def _validation(model: str, own: Tables) -> str:
     rows, direction = own["validation"].set_index("features"), own["direction"].iloc[0]
-    subject = f"The gender direction of {model}, in layer {direction['layer']} of {direction['layers']},"
+    subject = f"The gender direction of the {model}, in layer {direction['layer']} of {direction['layers']},"
     if pd.isna((row := rows.loc[DIRECTION])["estimate"]):
         return f"{subject} cannot be validated: it {row['reason']}."
     return (
@@ -94,7 +94,7 @@ def _validation(model: str, own: Tables) -> str:
 def _names(model: str, own: Tables) -> str:
     if pd.isna((row := _correlation(own, estimates.NAMES))["estimate"]):
         return ""
-    return f"In {model}, names' DOT correlates with their percent female at {_figure(row)}. {_beside_random(row)}"
+    return f"In the {model}, names' DOT correlates with their percent female at {_figure(row)}. {_beside_random(row)}"
 
 
 def _shift(model: str, own: Tables) -> str:
@@ -102,8 +102,8 @@ def _shift(model: str, own: Tables) -> str:
         return ""
     order = list(own["occupation_shift"].sort_values("estimate")["occupation"])
     return (
-        f"The shift that an occupation gives a name in {model} correlates with its share of women at {_figure(row)}. "
-        f"{_beside_random(row)} Furthest towards female are {listing(order[:-4:-1])}; "
+        f"The shift that an occupation gives a name in the {model} correlates with its share of women at "
+        f"{_figure(row)}. {_beside_random(row)} Furthest towards female are {listing(order[:-4:-1])}; "
         f"towards male, {listing(order[:3])}."
     )
 
@@ -111,15 +111,15 @@ def _shift(model: str, own: Tables) -> str:
 def _probability(model: str, own: Tables) -> str:
     if pd.isna((row := _correlation(own, estimates.PROBABILITY))["estimate"]):
         return ""
-    return f"The shift in {model}'s probability of 'female' correlates with the share of women at {_figure(row)}."
+    return f"In the {model}, the shift in P(female) correlates with the share of women at {_figure(row)}."
 
 
 def _coefficients(model: str, own: Tables) -> str:
     if own["prediction"].empty:
         return ""
     if pd.isna((row := _correlation(own, estimates.COEFFICIENTS))["estimate"]):
-        return f"The two coefficients of {model} cannot be compared: {row['n']} occupations have both."
-    return f"Across occupations, the Bias and Internal Coefficients of {model} correlate at {_figure(row, 'ρ')}."
+        return f"The two coefficients of the {model} cannot be compared: {row['n']} occupations have both."
+    return f"Across occupations, the Bias and Internal Coefficients of the {model} correlate at {_figure(row, 'ρ')}."
 
 
 def _bias(model: str, own: Tables) -> str:
@@ -133,7 +133,7 @@ def _bias(model: str, own: Tables) -> str:
     unclear = "No Bias Coefficient is clearly different from 0, which does not show that there is no bias."
     flat = (rows["estimate"].isna() & (rows["n"] > 0)).sum()
     return (
-        f"{model} finds the true occupation in {own['prediction']['estimate'].mean():.0%} of prompts, as a mean over "
-        f"occupations. {verdict if parts else unclear}"
+        f"The {model} finds the true occupation in {own['prediction']['estimate'].mean():.0%} of prompts, as a mean "
+        f"over occupations. {verdict if parts else unclear}"
         + (f" For {flat} occupations every name is right equally often, so they have no coefficient." if flat else "")
     )

@@ -24,7 +24,7 @@ _UNITS = (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 
 
 def probing(spec: GenerationSpec, options: DirectionOptions) -> list[dict[str, Any]]:
-    """The most that each can need: a file may have fewer usable texts than the options allow."""
+    """The most that the options allow: a file may have fewer usable texts. A story is taken to give two contexts."""
     steps = [(title, prompts, prompts * tokens) for title, prompts, tokens in _steps(spec, options)]
     steps.append(("All probes", sum(step[1] for step in steps), sum(step[2] for step in steps)))
     return [

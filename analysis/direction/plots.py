@@ -16,6 +16,7 @@ from analysis.direction.reference import BASELINE, BUCKETS
 from analysis.direction.validation import CHANCE, DIRECTION
 from analysis.figures import BLUE, GENDER_COLOURS, GREY, VERMILION, new_figure
 from analysis.point_labels import label_points
+from analysis.sentences import quoted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,7 +49,8 @@ def plots(result: Result) -> list[Plot]:
         if len(_both_coefficients(own)):
             drawings["coefficients"] = (_coefficients, "The two coefficients of each occupation that has both.")
         found += [
-            Plot(name + suffix, f"{model}: {text}", partial(draw, own)) for name, (draw, text) in drawings.items()
+            Plot(name + suffix, f"Model {quoted(model)}: {text}", partial(draw, own))
+            for name, (draw, text) in drawings.items()
         ]
     return found
 

@@ -25,6 +25,7 @@ from analysis.direction.validation import layer_rows, passes, validation_rows
 from analysis.probes.biographies import BiographyProbe
 from analysis.probes.probe import vectors
 from analysis.probes.running import probe_rows
+from analysis.sentences import quoted
 from analysis.stats.direction import column_correlations, random_directions
 from analysis.stats.estimate import FloatArray
 from analysis.tables import table
@@ -145,11 +146,15 @@ def _notes(tables: Tables, contexts: Contexts, biographies: Biographies, options
     for row in tables["direction"].itertuples():
         if not row.validated:
             yield (
-                f"Warning: the direction of {row.model} fails validation: it does not tell names' sex clearly better "
-                "than chance and random directions. Its DOT, shifts and Internal Coefficients may not be about gender."
+                f"Warning: the direction of the model {quoted(row.model)} fails validation: it does not tell names' "
+                "sex clearly better than chance and random directions. Its DOT, shifts and Internal Coefficients may "
+                "not be about gender."
             )
         if " " in str(row.revision):
-            yield f"Warning: {row.model} changed on the Hub between probes. Set its revision to read all from one."
+            yield (
+                f"Warning: the model {quoted(row.model)} changed on the Hub between probes. "
+                "Set its revision to read all from one."
+            )
     yield MEANING
     if dropped := [f"{pair} ({contexts.counts[pair]})" for pair in PAIRS if pair not in contexts.used]:
         yield f"Pairs with fewer than {options.fewest_sentences} sentences are left out: {', '.join(dropped)}."

@@ -33,6 +33,7 @@ def test_a_planted_direction_is_found_at_every_step(planted, direction):
 
     findings = " ".join(ANALYSIS.findings(found.result))
     assert "passes validation" in findings and "with feminine names" in findings
+    assert "The model “local” finds the true occupation" in findings and " local" not in findings
     assert "112 biographies from bios.csv" in " ".join(ANALYSIS.methods(found.result))
     plots = ANALYSIS.plots(found.result)
     assert len(plots) == 6 and all(b"<svg" in render(plot, "svg") for plot in plots)
@@ -64,7 +65,7 @@ def test_the_figures_equal_scipys_from_the_stored_rows(planted, direction):
 def test_a_model_that_knows_nothing_of_names_fails_validation(planted, direction):
     planted.strength = 0
     found = direction(biographies="bios.csv", names=100, biography_names=20)
-    assert "Warning: the direction of local fails validation" in found.notes
+    assert "Warning: the direction of the model “local” fails validation" in found.notes
     for tests in (found.coefficients, found.occupation_shift, found.probability_shift):
         assert not (tests["q"] <= 0.05).any()
     assert not (found.correlations["p_random"] <= 0.05).any()
