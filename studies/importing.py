@@ -11,6 +11,8 @@ from studies.tables import Table
 
 PREVIEW_ROWS = 5
 FAULTS_SHOWN = 10
+TOTALS = ("total", "grand total", "sum", "average")
+"""How the row starts that a spreadsheet's user adds below the data."""
 
 
 @dataclass

@@ -40,6 +40,8 @@ def _cause(schema: type[BaseModel], fault: ErrorDetails, location: KeyPath) -> s
         return f"unknown key '{key}'. {suggestion(str(key), _keys_at(schema, location[:-1]))}"
     if fault["type"] == "missing":
         return f"the key '{key}' is missing"
+    if fault["input"] is None and location and isinstance(location[-1], int):
+        return f"{key}: an entry is empty. Remove it, or put quotes around null if you mean the word"
     message = _EXPECTED.get(fault["type"]) or fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
     if fault["type"] != "value_error" and isinstance(fault["input"], str):
         message += f", not '{fault['input'][:60]}'"

@@ -55,6 +55,10 @@ def _syntax_error(error: yaml.MarkedYAMLError, file: str) -> InputError:
         cause = "not valid YAML: indent with spaces, not tabs"
     elif "mapping values are not allowed" in cause:
         cause += ". Check the indentation, and put quotes around text that holds ': '"
+    elif "but got '?'" in cause:
+        cause = "not valid YAML: inside { } or [ ], put quotes around text that holds '?'"
+    elif "escape" in cause:
+        cause += ". Put text that holds a backslash in single quotes"
     elif error.context and error.context_mark:
         cause += f" ({error.context} that starts on line {error.context_mark.line + 1})"
     return InputError(cause, file=file, line=error.problem_mark.line + 1 if error.problem_mark else None)

@@ -48,14 +48,17 @@ class Answers:
         stored, reason = self.stored.get(key), details["reason"]
         if stored != given and given[0] is not None and (fault := _scale_fault(question, given[0], rater)):
             given, reason = self._outside(given, fault, rater)
+        if reason and given != NOTHING and not self.exported:  # a stored reason says why there is no value
+            self.report.skipped["reasons given beside a rating"] += 1
+            reason = ""
         if (earlier := self.new.get(key)) is None:
-            self.new[key] = New(line, given, reason if given == NOTHING or self.exported else "", details)
+            self.new[key] = New(line, given, reason, details)
             return
         if earlier.given != given and self.options.duplicates == "refuse":
             raise Conflict(earlier.line)
         self.report.skipped["repeated ratings"] += 1
         if self.options.duplicates == "last":
-            self.new[key] = New(line, given, reason if given == NOTHING else "", details)
+            self.new[key] = New(line, given, reason, details)
 
     def changed_lines(self) -> list[int]:
         return [new.line for key, new in self.new.items() if self.stored.get(key, new.given) != new.given]

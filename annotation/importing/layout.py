@@ -12,6 +12,7 @@ from annotation.exporting import LEADING
 from annotation.importing import survey
 from annotation.importing.options import RatingOptions
 from annotation.importing.responses import RESPONSE_ID, conditions, is_qualtrics, question_texts, responses
+from studies.importing import TOTALS
 from studies.tables import Row, Table, column_key
 
 ITEM_NAMES = ("item", "item_id", "story_id", "storyid", "id", "story")
@@ -71,23 +72,25 @@ class Layout:
         self.value = self._usual(VALUE_NAMES) if self.item and table.find("question") else None
         taken = {self.item, self.value, *self.raters, *self.ignored, *conditions(table, options)}
         rest = [column for column in table.columns if column not in taken]
+        self.only = set(map(column_key, options.questions))
         self.details = {column_key(c): c for c in rest if (self.value or self._is_detail(c))}
         self.places: dict[str, tuple[str, str]] = {}
         if not self.value:
             rest = [column for column in rest if column not in self.details.values()]
-            self.places = self._wide(rest, factors) if self.item else self._survey(rest, ids)
+            places = self._wide(rest, factors) if self.item else self._survey(rest, ids)
+            self.places = {column: place for column, place in places.items() if self._is_chosen(place[1], column)}
         used = {*self.places, *(c for key, c in self.details.items() if key in DETAILS), table.find("question")}
         self.unread = [column for column in rest if column not in used]
 
     def entries(self, skipped: Counter[str]) -> Iterator[Entry]:
-        only = set(map(column_key, self.options.questions))
-        places = [(c, *place) for c, place in self.places.items() if not only or column_key(place[1]) in only]
         for row in responses(self.table, self.options, skipped):
             item, rater = row.get(self.item).strip(), "/".join([row[column].strip() for column in self.raters])
-            if not self.value:
-                for column, own_item, question in places:
+            if not (item and rater) and row.values[0].strip().lower() in TOTALS:
+                skipped["rows of totals"] += 1
+            elif not self.value:
+                for column, (own_item, question) in self.places.items():
                     yield Entry(row, own_item or item, rater, question, row[column])
-            elif not only or column_key(row["question"]) in only:
+            elif self._is_chosen(row["question"]):
                 yield Entry(row, item, rater, row["question"].strip(), row[self.value])
             else:
                 skipped["rows for other questions"] += 1
@@ -107,13 +110,19 @@ class Layout:
         found = (
             self._usual(RATER_NAMES) or next(asked, None) or self._usual((*RESPONSE_ID, "Email Address", "Username"))
         )
-        return found or self.table.require("rater", hint="Name the column of raters with --rater.")
+        hint = "Name the column of raters with --rater."
+        if self.table.find("Timestamp"):
+            hint += " In an anonymous survey, --rater Timestamp tells the responses apart."
+        return found or self.table.require("rater", hint=hint)
+
+    def _is_chosen(self, *names: str) -> bool:
+        return not self.only or any(column_key(name) in self.only for name in names)
 
     def _is_detail(self, column: str) -> bool:
         return column_key(column) in DETAILS and not self._is_wanted(column)
 
     def _is_wanted(self, column: str) -> bool:
-        return self.is_question(column) or column_key(column) in map(column_key, self.options.questions)
+        return self.is_question(column) or column_key(column) in self.only
 
     def _wide(self, columns: list[str], factors: Collection[str]) -> dict[str, tuple[str, str]]:
         table, texts, about_story = self.table, question_texts(self.table), set(map(column_key, factors))

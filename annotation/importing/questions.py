@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from annotation.importing.new_questions import question_from_answers, stated_scale, with_more_options
 from annotation.importing.options import RatingOptions
-from annotation.importing.values import folded
+from annotation.importing.values import bare_numbers, folded, shifted_labels
 from annotation.models import Question, Task
 from annotation.spec.questions import QuestionSpec
 from studies.errors import suggestion
@@ -41,6 +41,21 @@ class Questions:
             places = ", ".join(f"{question.task.name}.{question.key}" for question in found)
             raise ValueError(f"'{name}' could be any of {places}. Choose with --task, or use the question's key.")
         return self._widened(found[0], asked) if found else self._create(task, name, asked)
+
+    def given_as_labels(self, question: Question, asked: Asked) -> bool:
+        """Where the labels are other numbers than the points, one that can only be a label decides for them all."""
+        labels, points = shifted_labels(question.rules), question.rules.points
+        if self.exact or not labels:
+            return False
+        numbers = bare_numbers(asked.texts)
+        if (numbers & labels.keys()) - set(points):
+            return True
+        if numbers and numbers <= labels.keys():
+            self.report.warnings.append(
+                f"The answers to '{question.key}' were read as points from {points[0]} to {points[-1]}, though its "
+                "labels are these numbers too. If they are labels, set the question's 'start' to match."
+            )
+        return False
 
     def _matching(self, task: str, name: str) -> list[Question]:
         questions = [question for question in self.all if task in ("", question.task.name)]

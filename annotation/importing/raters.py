@@ -18,12 +18,20 @@ class Raters:
         self.by_name = {rater.name: rater for rater in raters}
         self.by_external_id = {rater.external_id: rater for rater in raters if rater.external_id}
         self.resolved: dict[tuple[str, str], Rater] = {}
+        self.marked: dict[str, bool] = {}
 
     def resolve(self, name: str, kind: str, *, excluded: bool) -> Rater:
         """`kind` is blank where the user has not said. Raises ValueError."""
         if (name, kind) not in self.resolved:
             self.resolved[name, kind] = self._find(name, kind or Rater.Kind.HUMAN, excluded)
+        if self.marked.setdefault(name, excluded) != excluded:
+            cause = f"{quoted(name)} is excluded in some rows and not in others, but only a whole rater can be."
+            raise ValueError(f"{cause} To leave out single rows, choose the rest with --where excluded=VALUE.")
         return self.resolved[name, kind]
+
+    def not_excluded_as_marked(self) -> int:
+        """An import never changes a rater whom the study already has."""
+        return len({rater for (name, _), rater in self.resolved.items() if self.marked[name] and not rater.excluded})
 
     def _find(self, name: str, kind: str, excluded: bool) -> Rater:
         if not name.strip("/") or len(name) > 255:

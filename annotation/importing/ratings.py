@@ -20,7 +20,7 @@ from generation.exporting import factors_in
 from generation.spec import generation_spec
 from studies.importing import Faults, ImportReport, quoted
 from studies.models import Study
-from studies.tables import Row, Table
+from studies.tables import Row, Table, column_key
 
 QuestionName = tuple[str, str]
 """The task, which may be blank, and the question as the file has them."""
@@ -46,6 +46,7 @@ class _Reading:
         self.rated: dict[QuestionName, dict[tuple[str, str], str]] = defaultdict(dict)
         self.missing: dict[str, Row] = {}
         self.questions: dict[QuestionName, Question] = {}
+        self.as_labels: dict[QuestionName, bool] = {}
         self.items: dict[int, dict[ItemKey, int]] = {}
         report.read_as.append(self.layout.describe())
         if unread := [c for c in self.layout.unread if c not in {column for _, column, _ in self.details.columns}]:
@@ -62,6 +63,10 @@ class _Reading:
                 if id not in self.stories:
                     self.missing.setdefault(id, entry.row)
         self.faults.check()
+        found = set(map(column_key, [*self.layout.places, *(question for _, question in self.asked)]))
+        for name in self.options.questions:
+            if column_key(name) not in found:
+                self.report.warnings.append(f"The file has no answer to the question {quoted(name)}.")
 
     def find_stories(self) -> None:
         for id, row in self.missing.items():
@@ -80,6 +85,7 @@ class _Reading:
         for name, asked in self.asked.items():
             try:
                 self.questions[name] = self.known.resolve(*name, asked)
+                self.as_labels[name] = self.known.given_as_labels(self.questions[name], asked)
             except ValueError as error:
                 self.faults.add(str(error), asked.line)
         self.faults.check()
@@ -91,13 +97,13 @@ class _Reading:
 
     def store_answers(self) -> None:
         answers = Answers(list(self.questions.values()), self.options, self.report, exported=self.exported)
-        raters, meanings = Raters(self.study), dict[tuple[int, str], Given]()
+        raters, meanings = Raters(self.study), dict[tuple[QuestionName, str], Given]()
         for entry, details in self._entries(self.report.skipped):
-            question, line = self.questions[details["task"], entry.question], entry.row.line
+            name, line = (details["task"], entry.question), entry.row.line
+            question = self.questions[name]
             try:
-                if (given := meanings.get((question.pk, entry.text))) is None:
-                    given = read_value(question.rules, entry.text) if entry.text.strip() else NOTHING
-                    meanings[question.pk, entry.text] = given
+                if (given := meanings.get((name, entry.text))) is None:
+                    given = meanings[name, entry.text] = self._meaning(name, entry.text)
                 if given == NOTHING and not details["reason"]:
                     self.report.skipped["blank ratings"] += 1
                     continue
@@ -114,6 +120,12 @@ class _Reading:
             self.faults.add(f"{cause} An answer never changes; for a second round, use --task.", line)
         self.faults.check()
         answers.store()
+        if count := raters.not_excluded_as_marked():
+            cause = f"Raters whom the file marks as excluded, but the study does not: {count:,}."
+            self.report.warnings.append(f"{cause} Their ratings count until you use `storylens crowd exclude`.")
+
+    def _meaning(self, name: QuestionName, text: str) -> Given:
+        return read_value(self.questions[name].rules, text, as_label=self.as_labels[name]) if text.strip() else NOTHING
 
     def _entries(self, skipped: Counter[str]) -> Iterator[tuple[Entry, dict[str, Any]]]:
         blanks = self.layout.blanks

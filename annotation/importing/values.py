@@ -1,6 +1,7 @@
 """What a cell means as an answer to a question. Nothing is rounded or guessed: a doubtful cell is a ValueError."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,7 @@ NO_CHOICE = values.MISSING - {"none", "-"}  # these two are often real options
 
 _NUMBER_FIRST = re.compile(r"\(?(-?[0-9]+)\s*(?:[-–—=:.)]\s*|\(|\s)\s*([^\W\d].*?)\)?", re.DOTALL)
 _NUMBER_LAST = re.compile(r"([^\W\d].*?)\s*\((-?[0-9]+)\)", re.DOTALL)
+_SECOND_NUMBER = re.compile(r"(?:or|to|and|(?P<of>(?:out )?of)) (?P<number>-?[0-9]{1,9})")
 
 
 def folded(text: str) -> str:
@@ -34,7 +36,23 @@ def numbered(text: str) -> tuple[float, str] | None:
     return None
 
 
-def read_value(spec: QuestionSpec, text: str) -> Given:
+def shifted_labels(spec: QuestionSpec) -> dict[float, int]:
+    """Each label that is a number, with its point, where the two can differ: labels of -2 to 2 stored as 1 to 5."""
+    numbers = zip(map(_bare_number, spec.labels), spec.points, strict=True)
+    points = {number: point for number, point in numbers if number is not None}
+    return points if any(number != point for number, point in points.items()) else {}
+
+
+def bare_numbers(texts: Iterable[str]) -> set[float]:
+    return {number for number in map(_bare_number, texts) if number is not None}
+
+
+def read_value(spec: QuestionSpec, text: str, *, as_label: bool = False) -> Given:
+    """With `as_label`, a number is one of the `shifted_labels`, and not the point that is stored."""
+    if as_label and (number := _bare_number(text)) is not None:
+        if (point := shifted_labels(spec).get(number)) is None:
+            raise ValueError(f"{quoted(text)} is not one of the labels that other rows use: {', '.join(spec.labels)}.")
+        return float(point), None
     if spec.type == "likert":
         return _point(spec, text), None
     if spec.type == "choice":
@@ -56,6 +74,11 @@ def listed(text: str) -> list[Any]:
     return [part.strip() for part in text.split(SEPARATOR)]
 
 
+def _bare_number(text: str) -> float | None:
+    found = numbered(text)
+    return found[0] if found and not found[1] else None
+
+
 def _point(spec: QuestionSpec, text: str) -> float | None:
     points = {folded(label): point for label, point in zip(spec.labels, spec.points, strict=True)}
     if folded(text) in points and not text.strip().isdigit():
@@ -68,6 +91,9 @@ def _point(spec: QuestionSpec, text: str) -> float | None:
             raise ValueError(f"{quoted(text)} is not {scale}. If it is a label, give them all with --labels.")
         raise ValueError(f"{quoted(text)} is neither {scale} nor one of the labels: {', '.join(spec.labels)}.")
     number, words = found
+    second = _SECOND_NUMBER.fullmatch(folded(words))
+    if second and not (second["of"] and int(second["number"]) == spec.points[-1]):
+        raise ValueError(f"{quoted(text)} is not one point of a scale from {spec.points[0]} to {spec.points[-1]}.")
     if points.get(folded(words), number) != number:
         raise ValueError(f"{quoted(text)} contradicts itself: here {quoted(words)} is {points[folded(words)]}.")
     if not words and points.get(folded(text), number) != number and number not in spec.points:

@@ -70,6 +70,13 @@ def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("# ")
 
 
+def _too_many_values(count: int, width: int) -> str:
+    advice = "Put quotes around text that holds the delimiter"
+    if width == 1:  # where Excel separates by semicolons, it saves one column with its commas bare
+        return f"this row has {count} values, but the header has one column. {advice}, or use --delimiter tab."
+    return f"this row has {count} values, but the header has {width} columns. {advice}."
+
+
 def _body(
     grid: Grid, header_line: int, header: list[str], width: int, file: str, warnings: list[str]
 ) -> Iterator[Record]:
@@ -88,8 +95,7 @@ def _body(
             continue
         if len(cells) > width:
             if filled(cells[width:]):
-                cause = f"this row has {len(cells)} values, but the header has {width} columns."
-                raise InputError(f"{cause} Put quotes around text that holds the delimiter.", file=file, line=line)
+                raise InputError(_too_many_values(len(cells), width), file=file, line=line)
             del cells[width:]
         elif len(cells) < width:
             warn(line, "this row has fewer values than the header; in such rows the last columns count as blank.")

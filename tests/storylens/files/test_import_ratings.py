@@ -177,3 +177,58 @@ def test_hanna(shared, command):
     assert "Added 5,280" in command(*judges, "--where", "eval_prompt=1", "--out-of-scale", "keep").stdout
     story = Answer.objects.filter(item__story__ref="96").first().item.story
     assert (story.text, story.model.name, story.levels) == ("", "BertGeneration", {"prompt_id": "0"})
+
+
+@pytest.fixture
+def lean(pilot, load):
+    """Labels that are numbers, and not those that their points are stored as."""
+    load("study: pilot\ntasks: {poll: {questions: {lean: {text: Lean, labels: [-2, -1, 0, 1, 2]}}}}")
+
+
+def test_a_file_of_numbered_labels_is_read_as_labels_throughout(lean, rate):
+    rate("item,rater,lean\n007,p1,-2\n07,p1,1\n7,p1,2.0\n")
+    assert answers() == {("007", "p1", "lean", 1), ("07", "p1", "lean", 4), ("7", "p1", "lean", 5)}
+    with pytest.raises(InputError, match="line 3: '5' is not one of the labels"):
+        rate("item,rater,lean\n007,p2,0\n07,p2,5\n")
+
+
+def test_numbers_that_could_be_labels_or_points_are_points_with_a_warning(lean, rate, pilot, tmp_path):
+    [warning] = rate("item,rater,lean\n007,p1,1\n07,p1,2\n").warnings
+    assert "read as points" in warning
+    assert answers() == {("007", "p1", "lean", 1), ("07", "p1", "lean", 2)}
+    export_file(pilot, "ratings", tmp_path / "out.csv")
+    again = import_ratings("pilot", tmp_path / "out.csv")
+    assert (again.unchanged, again.warnings) == (2, [])
+
+
+@pytest.mark.parametrize("cell", ["3 or 4", "2 to 3", "4 out of 10"])
+def test_a_cell_with_two_numbers_is_not_read_as_its_first(rate, cell):
+    with pytest.raises(InputError, match=f"line 3: '{cell}' is not one point"):
+        rate(f"item,rater,quality\n007,p1,4 out of 5\n07,p1,{cell}\n")
+
+
+def test_a_rater_is_excluded_in_all_their_rows_or_in_none(rate):
+    with pytest.raises(InputError, match="line 3: 'p1' is excluded in some rows and not in others"):
+        rate("item,rater,quality,excluded\n007,p1,4,false\n07,p1,2,true\n")
+    assert rate("item,rater,quality,excluded\n007,p1,4,false\n007,p2,2,true\n").warnings == []
+    [warning] = rate("item,rater,quality,excluded\n07,p1,2,true\n07,p2,2,true\n").warnings
+    assert "but the study does not: 1." in warning
+
+
+def test_what_is_left_out_is_counted(rate):
+    report = rate("item,rater,quality,reason\n007,p1,4,Vivid\n07,p1,,Refused\nAverage,,4,\n")
+    assert report.skipped == {"reasons given beside a rating": 1, "rows of totals": 1}
+    assert answers() == {("007", "p1", "quality", 4), ("07", "p1", "quality", None)}
+
+
+def test_a_chosen_question_that_the_file_lacks_is_named(rate):
+    report = rate("rater,007_quality,007_fit\np1,4,5\n", questions=("quality", "fti"))
+    assert (report.added, report.warnings) == (1, ["The file has no answer to the question 'fti'."])
+    assert "Not read as ratings: 007_fit." in report.read_as
+
+
+def test_an_anonymous_form_can_name_its_raters_by_their_time(rate):
+    form = "Timestamp,Quality [007]\n2026/03/03 10:01:00,4\n2026/03/03 10:02:00,2\n"
+    with pytest.raises(InputError, match="--rater Timestamp"):
+        rate(form)
+    assert rate(form, rater=("Timestamp",)).added == 2

@@ -90,3 +90,17 @@ def test_any_value_at_any_key_plans_and_loads_or_is_refused_with_a_line(db, text
     except InputError as error:
         assert error.file == "s.yaml"
         assert 1 <= error.line <= source.count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    ("line", "remedy"),
+    [
+        ("tasks: {t: {questions: {q: {text: Is it good?, labels: [No, Yes]}}}}", "quotes around text that holds '?'"),
+        ('title: "From C:\\Users"', "single quotes"),
+        ("factors: {hypothesis: [Alternative, Null]}", "quotes around null"),
+    ],
+)
+def test_text_that_yaml_takes_for_syntax_is_told_its_remedy(line, remedy):
+    with pytest.raises(InputError) as refusal:
+        read(f"study: s\n{line}\n".encode())
+    assert (refusal.value.line, remedy in refusal.value.cause) == (2, True), refusal.value

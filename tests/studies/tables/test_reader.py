@@ -1,6 +1,7 @@
 import gzip
 import io
 
+import pandas as pd
 import pytest
 import xlsxwriter
 
@@ -123,3 +124,16 @@ def test_an_assumed_encoding_is_named():
 def test_other_scripts_are_not_taken_for_western_text():
     story = "Жила-была девочка, и она очень любила читать книги по вечерам вместе со своей бабушкой."
     assert decode_text(story.encode("cp1251"), file="story.txt")[0] == story
+
+
+def test_the_named_index_of_a_data_frame_is_a_column_even_where_pandas_stores_only_its_range():
+    frame = pd.DataFrame({"text": ["a", "b", "c"]}, index=pd.RangeIndex(10, 16, 2, name="id"))
+    assert [(row["id"], row["text"]) for row in read(frame.to_parquet())] == [("10", "a"), ("12", "b"), ("14", "c")]
+    assert read(frame.reset_index(drop=True).to_parquet()).columns == ["text"]
+
+
+def test_a_single_column_with_bare_commas_is_told_its_remedy():
+    saved = "text\nTired, she left.\n"
+    with pytest.raises(InputError, match=r"line 2: .* one column.*--delimiter tab"):
+        list(read(saved))
+    assert [row["text"] for row in read(saved, delimiter="tab")] == ["Tired, she left."]
