@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Answer, Assignment, Item, Question, Task
-from annotation.questions import word_questions
+from annotation.questions import asks_anything, word_questions
 from annotation.spec.tasks import ItemsSpec, PairSpec
 from generation.models import Story
 from generation.spec import SEPARATOR, generation_spec
@@ -38,6 +38,8 @@ class Place:
     side: Group = ()
     other: int | None = None
     """The story shown beside it."""
+    asked: bool = False
+    """It has a question. Nobody is paid to read a story that has none."""
     used: bool = False
     in_use: bool = False
     selected: bool = False
@@ -62,11 +64,12 @@ def sync_task(task: Task, wording: Wording) -> None:
         pk: Place(pk, other=other, used=used, in_use=selected and used, for_humans=for_humans, probability=probability)
         for pk, selected, used, for_humans, probability, other in rows.iterator()
     }
-    chosen = _choose(task, task.rules.items, places)
+    questions = list(task.questions.all())
+    chosen = _choose(task, task.rules.items, places, asks_anything(questions, wording))
     for place in chosen:
         places[place.pk], place.selected = place, True
-    _sample_for_humans(task, chosen)
-    questions, unwritten = list(task.questions.all()), iter(places.values())
+    _sample_for_humans(task, [place for place in chosen if place.asked])
+    unwritten = iter(places.values())
     while page := {place.pk: place for place in islice(unwritten, PAGE)}:
         _write(task, page, questions, wording)
     task.items.filter(selected=False, subject="").exclude(_used()).delete()
@@ -82,7 +85,7 @@ def _write(task: Task, places: dict[int, Place], questions: list[Question], word
     for pk, levels in Story.objects.filter(pk__in=places).order_by("pk").values_list("pk", "levels"):
         place, item = places[pk], items.get(pk) or items.setdefault(pk, Item(task=task, story_id=pk))
         item.selected, item.probability, item.other_id = place.selected, place.probability, place.other
-        item.for_humans = place.for_humans and place.selected
+        item.for_humans = place.for_humans and place.selected and place.asked
         if place.selected:
             _reword(item, word_questions(questions, levels, wording))
     changed = [item for pk, item in items.items() if pk in before and _state(item) != before[pk]]
@@ -100,8 +103,8 @@ def _used() -> Q:
     )
 
 
-def _choose(task: Task, spec: ItemsSpec, places: dict[int, Place]) -> list[Place]:
-    stories = list(_candidates(task, spec, places))
+def _choose(task: Task, spec: ItemsSpec, places: dict[int, Place], is_asked: Callable[[Levels], bool]) -> list[Place]:
+    stories = list(_candidates(task, spec, places, is_asked))
     if spec.pair:
         stories = _paired(task, stories, spec.pair)
     if spec.take is None:
@@ -113,7 +116,9 @@ def _choose(task: Task, spec: ItemsSpec, places: dict[int, Place]) -> list[Place
     return chosen
 
 
-def _candidates(task: Task, spec: ItemsSpec, places: dict[int, Place]) -> Iterator[Place]:
+def _candidates(
+    task: Task, spec: ItemsSpec, places: dict[int, Place], is_asked: Callable[[Levels], bool]
+) -> Iterator[Place]:
     rows = usable_stories(task.study, spec).values_list("pk", "ref", "model__label", "design__name", "levels")
     humans = task.rules and task.rules.humans
     groupings = (
@@ -128,6 +133,7 @@ def _candidates(task: Task, spec: ItemsSpec, places: dict[int, Place]) -> Iterat
             groups = (shared.setdefault(group := tuple(map(keys.get, per)), group) for per in groupings)
             place.item_group, place.human_group, place.pair_group, place.side = groups
             place.ref, place.other = ref, place.other if place.used else None
+            place.asked = is_asked(levels)
             yield place
 
 

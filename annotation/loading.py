@@ -1,5 +1,7 @@
 """Stores a study file's tasks and questions. A question that has an answer is frozen."""
 
+from django.db.models import F
+
 from annotation.crowd.checks import check_frozen_visit
 from annotation.crowd.places import use_surplus
 from annotation.items import sync_items
@@ -16,14 +18,16 @@ SHOWN = {"type", "text", "cases", "labels", "start", "options"}
 def load_annotation(study: Study, spec: AnnotationSpec) -> None:
     for name, task_spec in spec.tasks.items():
         _load_task(study, name, task_spec)
-    study.tasks.exclude(name__in=spec.tasks).exclude(spec={}).update(spec={}, state=Task.State.CLOSED)
+    dropped = study.tasks.exclude(name__in=spec.tasks).exclude(spec={})
+    dropped.update(last_spec=F("spec"), spec={}, state=Task.State.CLOSED)
     sync_items(study)
 
 
 def _load_task(study: Study, name: str, spec: TaskSpec) -> None:
     task = study.tasks.filter(name=name).first() or Task(study=study, name=name)
-    check_frozen_prompt(task, spec)
-    check_frozen_visit(task, spec, shown=SHOWN)
+    as_shown = Task(pk=task.pk, study=study, name=name, spec=task.spec or task.last_spec)
+    check_frozen_prompt(as_shown, spec)
+    check_frozen_visit(as_shown, spec, shown=SHOWN)
     # A task that was paused or closed by hand stays so, unless the file itself changed `open`.
     if task.rules is None or task.rules.open != spec.open:
         task.state = Task.State.OPEN if spec.open else Task.State.PAUSED

@@ -1,6 +1,6 @@
 """Words a task's questions for an item. People and judges both read the result."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from annotation.models import Item, Question
@@ -26,6 +26,14 @@ def word_questions(questions: Iterable[Question], levels: Levels, wording: Wordi
     """An item's `wording`: the texts that differ from the question's own, with None for one that is not asked."""
     worded = ((question, _word(question.rules, levels, wording)) for question in questions if question.asked)
     return {question.key: text for question, text in worded if text != question.rules.text}
+
+
+def asks_anything(questions: Iterable[Question], wording: Wording) -> Callable[[Levels], bool]:
+    """Whether a story with these levels would be asked at least one of the questions, if there are any."""
+    specs = [question.rules for question in questions if question.asked]
+    if not specs or not all(slots(spec.text) for spec in specs):
+        return lambda levels: True
+    return lambda levels: any(_word(spec, levels, wording) is not None for spec in specs)
 
 
 def question_slots(spec: QuestionSpec) -> list[str]:

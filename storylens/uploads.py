@@ -47,7 +47,7 @@ def import_upload(
 ) -> ImportReport:
     run, options = IMPORTS[what]
     chosen = {
-        field.name: _names(given[field.name]) if field.default == () else given[field.name]
+        field.name: split_names(given[field.name]) if field.default == () else given[field.name]
         for field in fields(options)
         if given.get(field.name)
     }
@@ -55,5 +55,6 @@ def import_upload(
     return run(study.name, upload.file, options(**chosen), dry_run=dry_run, name=upload.name, **reading)
 
 
-def _names(text: str) -> tuple[str, ...]:
+def split_names(text: str) -> tuple[str, ...]:
+    """Separated by commas; a name that holds one is quoted."""
     return tuple(name.strip() for name in next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), []))

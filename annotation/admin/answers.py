@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 
-from annotation.models import Answer, Item, Question
+from annotation.models import Answer, Item, Question, Rater
 from generation.models import Story
 from studies.admin_base import LargeTableAdmin, StudyScopedAdmin, register_panel
 
@@ -32,11 +32,19 @@ class ItemAdmin(LargeTableAdmin):
         return super().get_queryset(request).prefetch_related("task", "story")
 
 
+class RaterKindFilter(admin.ChoicesFieldListFilter):
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Answer]) -> QuerySet[Answer]:
+        """By the raters' ids, as a join would make the database sort every answer to find the newest."""
+        if not self.lookup_val:
+            return queryset
+        return queryset.filter(rater__in=Rater.objects.filter(kind__in=self.lookup_val))
+
+
 @admin.register(Answer)
 class AnswerAdmin(LargeTableAdmin):
     study_path = "question__task__study"
     list_display = ["story", "question", "rater", "answer", "variant", "reason", "created_at"]
-    list_filter = ["rater__kind"]
+    list_filter = [("rater__kind", RaterKindFilter)]
     list_select_related = ()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Answer]:

@@ -21,6 +21,7 @@ class Task(models.Model):
     name = models.SlugField(max_length=64)
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
     spec = models.JSONField(default=dict, blank=True, help_text="Empty for a task that the study file does not have.")
+    last_spec = models.JSONField(default=dict, blank=True, help_text="What it was when the study file dropped it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_task_a_name")]

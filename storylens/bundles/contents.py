@@ -37,7 +37,7 @@ PARTS = {
     "generation.Design": Part(),
     "generation.Prompt": Part(),
     "generation.Story": Part(),
-    "annotation.Task": Part(rewrite={"spec": public_spec}),
+    "annotation.Task": Part(rewrite={"spec": public_spec, "last_spec": public_spec}),
     "annotation.Question": Part(),
     "annotation.Item": Part(),
     "annotation.Rater": Part(only=("id", "study", "kind", "name", "model", "fingerprint", "excluded")),

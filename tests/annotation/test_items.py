@@ -31,6 +31,14 @@ def test_questions_are_worded_for_each_story(load):
     assert asked == [["Does it show Caring?"], ["Is the ending happy?"], []]
 
 
+@pytest.mark.parametrize("take", [None, 2])
+def test_people_get_no_story_that_has_no_question(load, take):
+    study = load(study_file(humans={"take": take}))
+    add_stories(study, "abcdefgh", trait=["Caring", "Happy Ending", *[""] * 6])
+    given = Item.objects.filter(for_humans=True).values_list("story__text", "probability")
+    assert sorted(given) == [("a", 1), ("b", 1)]
+
+
 def test_only_complete_stories_of_the_chosen_design_become_items(load):
     study = load(study_file(items={"design": "single"}))
     add_stories(study, ["kept"], design="single")

@@ -1,4 +1,3 @@
-import csv
 from argparse import ArgumentParser
 from dataclasses import fields
 from pathlib import Path
@@ -6,10 +5,8 @@ from typing import Any
 
 from annotation.importing.options import CHOICES
 from storylens.command import StorylensCommand
-from storylens.importing import RatingOptions, StoryOptions, import_ratings, import_stories
 from storylens.terminal import print_rows, printable
-
-IMPORTS: dict[str, Any] = {"stories": (import_stories, StoryOptions), "ratings": (import_ratings, RatingOptions)}
+from storylens.uploads import IMPORTS, READING, split_names
 
 
 class Command(StorylensCommand):
@@ -24,7 +21,7 @@ class Command(StorylensCommand):
         run, options = IMPORTS[what]
         chosen = {field.name: given[field.name] for field in fields(options) if given[field.name] is not None}
         chosen = {name: tuple(value) if isinstance(value, list) else value for name, value in chosen.items()}
-        reading = {name: given[name] for name in ("delimiter", "encoding", "sheet")}
+        reading = {name: given[name] for name in READING}
         report = run(study, file, options(**chosen), dry_run=dry_run, **reading)
         for warning in report.warnings:
             self.warn(printable(warning))
@@ -36,12 +33,8 @@ class Command(StorylensCommand):
         return print_rows("The first rows", shortened if dry_run else [])
 
 
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))]
-
-
 def _list(parser: ArgumentParser, flag: str, metavar: str, help: str) -> None:
-    parser.add_argument(flag, type=_names, action="extend", metavar=f"{metavar},…", help=help)
+    parser.add_argument(flag, type=split_names, action="extend", metavar=f"{metavar},…", help=help)
 
 
 def _common(parser: ArgumentParser) -> ArgumentParser:

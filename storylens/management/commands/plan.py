@@ -51,7 +51,7 @@ def _cost(plan: dict[str, Any]) -> str:
     if plan["cost"] is None:
         return "The cost is unknown, as a model has no price."
     if not plan["cost"]:
-        return "It costs nothing."
+        return "These calls cost nothing."
     most = plan["cost_at_limit"]
     at_limit = f", or {in_dollars(most)} if every reply runs to max_tokens" if most else ""
     return f"About {in_dollars(plan['cost'])}{at_limit}."

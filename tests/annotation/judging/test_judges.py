@@ -130,6 +130,16 @@ def test_a_prompt_that_has_answers_is_frozen(judged, load, openai_server):
         load(study_file(openai_server.entry(), prompt="{story} {questions}"))
 
 
+def test_a_prompt_stays_frozen_while_its_task_is_out_of_the_file(judged, load, openai_server):
+    file = study_file(openai_server.entry())
+    judged(file)
+    for _ in range(2):
+        load(file | {"tasks": {}})
+    with pytest.raises(InputError, match="its 'prompt' cannot change"):
+        load(study_file(openai_server.entry(), prompt="{story} {questions}"))
+    assert load(file).tasks.get().state == "open"
+
+
 @pytest.mark.parametrize(
     ("judging", "message"),
     [
