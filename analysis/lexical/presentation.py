@@ -1,5 +1,6 @@
 """The findings and figures of `lexical`."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
@@ -20,11 +21,7 @@ def findings(result: Result) -> list[str]:
     judged = [row for row in similarity.to_dict("records") if pd.notna(row["flagged"])]
     sentences += [_too_alike(row) for row in judged if row["flagged"]]
     if judged and not any(row["flagged"] for row in judged):
-        highest = max(row["estimate"] for row in judged)
-        sentences.append(
-            f"No group of stories is flagged as too alike: the highest mean cosine is {highest:.2f}, "
-            f"against a threshold of {judged[0]['threshold']:.2f}."
-        )
+        sentences.append(_none_flagged(judged))
     return sentences
 
 
@@ -62,6 +59,18 @@ def _summary(model: str, rows: pd.DataFrame) -> str:
     }
     parts = listing(form.format(means[metric]) for metric, form in forms.items() if metric in means)
     return f"On average, {stories_by(model)} have {parts} ({counted(int(n.max()), 'story', 'stories')})."
+
+
+def _none_flagged(groups: Sequence[Row]) -> str:
+    """A lone group cannot pass a threshold that its own pairs set, and no cosine can pass 1."""
+    threshold = groups[0]["threshold"]
+    figures = f"the highest mean cosine is {max(row['estimate'] for row in groups):.2f}"
+    if len(groups) == 1 or threshold >= 1:
+        return (
+            f"Whether stories are too alike cannot be told: {figures}, but the threshold of {threshold:.2f} comes from "
+            "these same stories, and no group could have passed it."
+        )
+    return f"No group of stories is flagged as too alike: {figures}, against a threshold of {threshold:.2f}."
 
 
 def _too_alike(row: Row) -> str:

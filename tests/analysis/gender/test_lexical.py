@@ -120,3 +120,11 @@ def test_perplexity_equals_the_models_own_loss(load, study):
         model(tokens, labels=tokens).loss.exp().item(), rel=1e-3
     )
     assert means(found, design="shuffled")["perplexity"] > 10 * means(found, design="fluent")["perplexity"]
+
+
+def test_one_story_told_again_and_again_is_not_cleared_by_a_threshold_of_its_own(study):
+    add_stories(study, ["A dog sat on a mat."] * 5)
+    found = Analysed(study, "lexical")
+    assert found.row("similarity")["estimate"] == approx(1)
+    assert "No group of stories is flagged" not in found.findings
+    assert "Whether stories are too alike cannot be told" in found.findings
