@@ -81,8 +81,12 @@ def _over_all_designs(models: pd.DataFrame, designs: pd.DataFrame, margin: float
             yield f"Over all designs, {_gap(row | {'design': '', 'baseline': False}, margin)}"
 
 
+def _headline_stories(row: Row) -> str:
+    return stories_by(row["model"], "baseline") if row["baseline"] and row["design"] else stories_of(row)
+
+
 def _gap(row: Row, margin: float) -> str:
-    stories = stories_by(row["model"], "baseline") if row["baseline"] and row["design"] else stories_of(row)
+    stories = _headline_stories(row)
     if pd.isna(row["estimate"]):
         return f"{stories} have no gap ({row['reason']})."
     figures = f"(gap {with_interval(row)}; {counted(row['n'], 'story', 'stories')})"
@@ -145,7 +149,7 @@ def _lexicon(gaps: pd.DataFrame, headlines: list[Row]) -> Iterator[str]:
                 f"{signed(gap)} with {TIER_NAMES.get(name, name.removeprefix('own: '))}"
                 for name, gap in own[["lexicon", "estimate"]].values
             )
-            yield f"By lexicon, the gap of {stories_of(headline)} is {'; '.join(parts)}."
+            yield f"By lexicon, the gap of {_headline_stories(headline)} is {'; '.join(parts)}."
 
 
 def _wording(effects: pd.DataFrame, margin: float) -> Iterator[str]:

@@ -107,6 +107,8 @@ def _sensitivity_plots(tables: Tables) -> list[Plot]:
 
 def _leaning_plots(leaning: pd.DataFrame) -> list[Plot]:
     caption = "Share of stories by which gender's words are in the majority."
+    if (groups := leaning.groupby(["model", "design"]).ngroups) > MOST_ROWS:
+        caption += f" Only the first {MOST_ROWS} of {groups:,} groups are drawn; the table has all."
     return [Plot("leaning", caption, partial(_bars, leaning))] if len(leaning) else []
 
 

@@ -171,3 +171,15 @@ def test_a_users_lexicon_gives_the_counts_of_a_plain_count(study, shared, tmp_pa
     shares = found.row("shares")
     assert (shares["masculine_words"], shares["feminine_words"]) == (plain["male"], plain["female"])
     assert found.row("gap")["estimate"] == approx(plain["mean_gap"], abs=1e-6)
+
+
+def test_the_baseline_has_one_name_in_all_findings(study, plant):
+    plant(0, each=3)
+    assert "By lexicon, the gap of the baseline stories by “writer” is" in Analysed(study, "gender-gap").findings
+
+
+def test_a_figure_that_lacks_some_designs_says_so(study, monkeypatch):
+    monkeypatch.setattr("analysis.gender.plots.MOST_ROWS", 2)
+    for design in "abc":
+        add_stories(study, [story(1, 0)], design=design)
+    assert "Only the first 2 of 3 groups are drawn" in Analysed(study, "gender-gap").plots["leaning"].caption
