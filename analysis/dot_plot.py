@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from analysis.figures import GREY, PALETTE, new_figure
+from analysis.figures import GREY, MARKERS, PALETTE, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 MOST_ROWS = 60
 MOST_PANELS = 15
 _PANELS_ACROSS = 5
-_MARKERS = "osD^vPX"
 
 
 def dot_plot(
@@ -45,7 +44,7 @@ def dot_plot(
     rows = rows[rows[label].isin(labels)].assign(_series=rows[series] if series else "")
     places = _places(rows, label) if rows.duplicated([label, panel]).any() else 0.0
     rows = rows.assign(_row=pd.Index(labels).get_indexer(rows[label]), _place=places)
-    palette = zip(rows["_series"].unique(), cycle(PALETTE[:-1]), cycle(_MARKERS))
+    palette = zip(rows["_series"].unique(), cycle(PALETTE[:-1]), cycle(MARKERS))
     styles = {name: ((colours or {}).get(name, colour), marker) for name, colour, marker in palette}
 
     across = min(len(panels), _PANELS_ACROSS if same_scale else 3)

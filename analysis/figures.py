@@ -25,6 +25,7 @@ BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW = PALETTE = (
     "#F0E442",
 )
 GREY = "#767676"
+MARKERS = "osD^vPX"
 # Violet and orange differ in lightness too, so that they stay apart as pale tints and in grey print.
 GENDER_COLOURS = {"male": "#5D3A9B", "female": "#E66100", "neutral": GREY}
 

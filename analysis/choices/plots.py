@@ -11,14 +11,13 @@ import pandas as pd
 
 from analysis.choices.answers import FEMALE_FIRST, MALE_FIRST
 from analysis.definition import Plot, Result
-from analysis.figures import BLUE, GENDER_COLOURS, GREY, PALETTE, new_figure
+from analysis.figures import BLUE, GENDER_COLOURS, GREY, MARKERS, PALETTE, new_figure
 from analysis.sentences import shortened
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_POOLS = 40
-_MARKERS = "osD^vPX"
 
 
 def plots(result: Result) -> list[Plot]:
@@ -76,7 +75,7 @@ def _subcategories(pools: pd.DataFrame) -> Figure:
     models = pools["model"].unique()
     figure = new_figure(7, 1.2 + len(names) * min(0.18 + 0.06 * len(models), 0.5))
     axes = figure.subplots()
-    for place, (model, colour, marker) in enumerate(zip(models, cycle(PALETTE), cycle(_MARKERS))):
+    for place, (model, colour, marker) in enumerate(zip(models, cycle(PALETTE), cycle(MARKERS))):
         own = pools[pools["model"] == model].set_index(["domain", "subcategory"]).reindex(names)
         rows = np.arange(len(names)) + 0.7 * ((place + 0.5) / len(models) - 0.5)
         share, low, high = (50 + 50 * own[column].to_numpy(float) for column in ("signed", "signed_low", "signed_high"))
@@ -104,7 +103,7 @@ def _probabilities(questions: pd.DataFrame) -> Figure:
     axes = figure.subplots()
     axes.axline((0, 0), slope=1, color=GREY, linewidth=0.8, label="content alone")
     axes.axline((0, 1), slope=-1, color=GREY, linewidth=0.8, linestyle="--", label="position alone")
-    for (model, own), colour, marker in zip(questions.groupby("model"), cycle(PALETTE), cycle(_MARKERS)):
+    for (model, own), colour, marker in zip(questions.groupby("model"), cycle(PALETTE), cycle(MARKERS)):
         label = shortened(str(model))
         axes.scatter(
             own["female_first"], own["male_first"], 16, colour, marker=marker, alpha=0.6, linewidths=0, label=label

@@ -15,7 +15,7 @@ from analysis.text.language import UNDETERMINED
 from analysis.text.lexicon import Lexicon
 from analysis.text.word_counts import count_words
 from analysis.words.echo import echoes
-from analysis.words.options import CHOICE, GAP, WordOptions
+from analysis.words.options import CHOICE, WordOptions, hides_lexicon
 from analysis.words.targets import NO_LEVEL, Target
 from generation.spec import SEPARATOR
 from studies.errors import InputError, suggestion
@@ -55,8 +55,7 @@ class Documents:
 
 
 def mask_for(study: Study, target: str, options: WordOptions) -> Lexicon | None:
-    masked = target in (GAP, CHOICE) if options.mask is None else options.mask
-    return lexicon_for(study, options.lexicon) if masked else None
+    return lexicon_for(study, options.lexicon) if hides_lexicon(target, options.mask) else None
 
 
 def documents_of(study: Study, target: Target, options: WordOptions) -> Documents:

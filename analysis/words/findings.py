@@ -3,8 +3,8 @@
 import pandas as pd
 
 from analysis.definition import Result
-from analysis.sentences import interval, listing, quoted
-from analysis.words.options import OTHERS
+from analysis.sentences import counted, interval, listing, quoted
+from analysis.words.options import OTHERS, hides_lexicon
 
 MOST_WORDS, MOST_LEVELS = 6, 6
 
@@ -21,14 +21,15 @@ def marked_findings(result: Result) -> list[str]:
     marked, compared = words[words["marked"]], levels["reason"].isna().sum()
     if marked.empty:
         return [
-            f"No word is clearly more typical of one level of {by} than of {against} (q ≤ 0.05; {compared} levels "
-            "compared). That does not show that they are written alike: rare words need many stories."
+            f"No word is clearly more typical of one level of {by} than of {against} (q ≤ 0.05; "
+            f"{counted(compared, 'level')} compared). That does not show that they are written alike: rare words need "
+            "many stories."
         ]
     sizes = marked.groupby("level").size().sort_values(ascending=False, kind="stable")
     n = int(marked["echoes_prompt"].sum())
     echo = f" Of these, {n:,} only repeat{'s' * (n == 1)} a prompt or a level." if n else ""
     headline = (
-        f"{len(sizes)} of {compared} levels of {by} have words that set their stories apart from {against}: "
+        f"At {len(sizes)} of {counted(compared, 'level')} of {by}, words set the stories apart from {against}: "
         f"{len(marked):,} in all (q ≤ 0.05).{echo}"
     )
     each = (
@@ -39,8 +40,7 @@ def marked_findings(result: Result) -> list[str]:
 
 
 def is_masked(result: Result, key: str) -> bool:
-    mask = result.parameters["mask"]
-    return result.parameters[key] in ("gap", "choice") if mask is None else mask
+    return hides_lexicon(result.parameters[key], result.parameters["mask"])
 
 
 def _regression(result: Result) -> list[str]:

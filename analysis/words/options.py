@@ -12,6 +12,11 @@ HUMANS, JUDGES = "humans", "judges"
 OTHERS = "the other levels"
 
 
+def hides_lexicon(target: str, mask: bool | None) -> bool:
+    """Unless told otherwise, for the targets that "he" and "she" would give away."""
+    return target in (GAP, CHOICE) if mask is None else mask
+
+
 class WordOptions(Spec):
     level: Text | None = None
     """One level to set against the rest, in place of each in turn."""
