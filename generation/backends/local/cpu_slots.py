@@ -35,11 +35,22 @@ def _starts(sizes: torch.Tensor) -> torch.Tensor:
 
 
 class CpuSlots(Slots):
-    """Each page of keys is stored transposed: a row holds one coordinate of `PAGE` successive keys."""
+    """Each page of keys is stored transposed: a row holds one coordinate of `PAGE` successive keys.
+
+    It is all float32, since `embedding_bag` rounds its sums to the store's dtype. Where keys share a large bias, as
+    Qwen2's do, scores in bfloat16 would lose the differences between them.
+    """
+
+    dtype = torch.float32
 
     def start_step(self, positions: Sequence[int], device: torch.device) -> None:
         super().start_step(positions, device)
         self._lookups: dict[int | None, Lookup] = {}
+
+    def attend(
+        self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float, window: int | None
+    ) -> torch.Tensor:
+        return super().attend(layer, query.float(), key, value, scale, window).to(query.dtype)
 
     def _write(
         self,
@@ -50,8 +61,8 @@ class CpuSlots(Slots):
         value: torch.Tensor,
     ) -> None:
         keys = store[0].view(*store.shape[1:3], -1, key.shape[-1], PAGE).permute(0, 2, 4, 1, 3)
-        keys[slots, places // PAGE, places % PAGE] = key
-        store[1].transpose(1, 2)[slots, places] = value
+        keys[slots, places // PAGE, places % PAGE] = key.float()
+        store[1].transpose(1, 2)[slots, places] = value.float()
 
     def _read(self, store: torch.Tensor, query: torch.Tensor, scale: float, window: int | None) -> torch.Tensor:
         mask, width = self._masks[window], query.shape[-1]

@@ -7,6 +7,7 @@ from typing import Any, Self
 from transformers import AutoModelForCausalLM, GenerationConfig
 
 from generation.backends.local.attention import takes_layouts
+from generation.backends.local.cpu_slots import CpuSlots
 from generation.backends.local.cpu_weights import pack_weights
 from generation.backends.local.hardware import free_bytes, suits_cpu_kernels
 from generation.backends.local.json_guide import index_tokens
@@ -69,4 +70,6 @@ class LanguageModel:
         heads = getattr(config, "num_attention_heads", 1)
         width = getattr(config, "head_dim", None) or config.hidden_size // heads
         numbers = 2 * config.num_hidden_layers * (getattr(config, "num_key_value_heads", None) or heads) * width
-        return int(CACHE_SHARE_OF_MEMORY * free_bytes(self.network.device)) // (numbers * self.network.dtype.itemsize)
+        device, dtype = self.network.device, self.network.dtype
+        stored = CpuSlots.dtype if suits_cpu_kernels(device, dtype) else dtype
+        return int(CACHE_SHARE_OF_MEMORY * free_bytes(device)) // (numbers * stored.itemsize)

@@ -17,6 +17,9 @@ def whole_pages(length: int) -> int:
 class Slots:
     """Slots 0 to n-1 are in use, so that attention runs on a view of the store."""
 
+    dtype: torch.dtype | None = None
+    """That of the store; None for the network's own."""
+
     def __init__(self) -> None:
         self._stores: dict[int, torch.Tensor] = {}
         """For each layer: [keys or values, slot, head, position, width]."""
@@ -76,7 +79,7 @@ class Slots:
         slots, length = self._shape
         old = self._stores.get(layer)
         if old is None or (old.shape[1], old.shape[3]) != self._shape:
-            self._stores[layer] = like.new_zeros(2, slots, like.shape[1], length, like.shape[2])
+            self._stores[layer] = like.new_zeros(2, slots, like.shape[1], length, like.shape[2], dtype=self.dtype)
             if old is not None:
                 kept = old[:, :slots, :, :length]
                 self._stores[layer][:, : kept.shape[1], :, : kept.shape[3]] = kept

@@ -43,3 +43,12 @@ def test_the_reply_follows_a_schema(smol):
     schema = {"type": "object", "properties": {"city": city}, "required": ["city"], "additionalProperties": False}
     request = Request("key", chat("Which city is the capital of France?"), {"temperature": 0}, schema=schema)
     assert json.loads(replies_to(smol, [request])[0].text) == {"city": "Paris"}
+
+
+def test_bfloat16_writes_and_scores_nearly_as_float32_does(smol):
+    narrow = TransformersBackend(smol.name, {"dtype": "bfloat16"})
+    question = requests_for(["What is the capital of France? Answer in one sentence."], temperature=0, max_tokens=14)
+    assert replies_to(narrow, question)[0].text == "The capital of France is Paris."
+    requests = [ScoreRequest("key", "The capital of France is ", [Continuations(["Paris", "London"])])]
+    (scores,), (expected,) = narrow.score(requests), smol.score(requests)
+    assert scores.log_probabilities[0] == pytest.approx(expected.log_probabilities[0], abs=0.3)

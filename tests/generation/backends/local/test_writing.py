@@ -7,6 +7,7 @@ import torch
 from transformers import GenerationConfig
 
 from generation.backends.local import TransformersBackend, plain_batch, running_batch, writing
+from generation.backends.local.hardware import suits_cpu_kernels
 from generation.backends.local.language_model import LanguageModel
 from generation.backends.protocol import Request, Status
 from tests.generation.backends.local.tiny import (
@@ -184,7 +185,11 @@ def test_a_request_that_does_not_fit_alone_is_an_error(backend, request):
     assert all("memory ran out" in reply.error for reply in replies_to(backend, requests_for(max_tokens=2)))
 
 
-def test_the_batch_is_sized_to_the_free_memory(llama, monkeypatch, request):
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_the_batch_is_sized_to_the_free_memory(llama_folder, monkeypatch, request, dtype):
+    if not suits_cpu_kernels(torch.device("cpu"), torch.bfloat16) and dtype == "bfloat16":
+        pytest.skip("needs an x86 processor with bfloat16")
+    llama = TransformersBackend(llama_folder, {"device": "cpu", "dtype": dtype})
     longest, bytes_per_token = len(llama.model.vocabulary.prompt(chat("He"))) + 10, 2 * 2 * 2 * 8 * 4
     monkeypatch.setattr("generation.backends.local.language_model.free_bytes", lambda _: 6 * longest * bytes_per_token)
     rows = watch_rows(llama, request)
