@@ -44,7 +44,7 @@ def _tokenise(vocabulary: Vocabulary, context: Sequence[Message] | str, question
         return vocabulary.texts([context + question.suffix + ending for ending in endings])
     messages = _with_suffix(context, question.suffix)
     if vocabulary.has_template:
-        return vocabulary.replies(vocabulary.prompt(messages), endings)
+        return vocabulary.replies(vocabulary.answer_prompt(messages), endings)
     return vocabulary.texts([f"{plain_text(messages)}\n\n{ending}" for ending in endings])
 
 

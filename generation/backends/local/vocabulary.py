@@ -28,6 +28,18 @@ class Vocabulary:
         """A model without a chat template continues the messages' plain text."""
         if not self.has_template:
             return self.texts([plain_text(messages)])[0] or self.text_start()
+        return self._templated(messages)
+
+    def answer_prompt(self, messages: Sequence[Message]) -> list[int]:
+        """The chat template's prompt up to where the answer starts: for a reasoning model, after an empty thought."""
+        prompt = self._templated(messages, enable_thinking=False)
+        if not self.opens_reasoning(prompt):
+            return prompt
+        while self.decode(prompt[-1:]).isspace():
+            prompt.pop()
+        return prompt + self.tokenizer.encode(f"\n\n{REASONING_TAGS[1]}\n\n", add_special_tokens=False)
+
+    def _templated(self, messages: Sequence[Message], **variables: bool) -> list[int]:
         try:
             return self.tokenizer.apply_chat_template(
                 [dict(message) for message in messages],
@@ -35,6 +47,7 @@ class Vocabulary:
                 sanitize_control_tokens=True,
                 return_dict=False,
                 tokenizer_kwargs={"verbose": False},
+                **variables,
             )
         except (TemplateError, ValueError) as error:
             raise BadRequest(f"the model's chat template rejects these messages: {error}") from error

@@ -3,10 +3,18 @@ import random
 import pytest
 import torch
 
+from generation.backends.local import TransformersBackend
 from generation.backends.local.language_model import LanguageModel
 from generation.backends.protocol import Continuations, ScoreRequest
 from studies.errors import WorkStopped
-from tests.generation.backends.local.tiny import CORPUS, chat, plain_log_probability, plain_network
+from tests.generation.backends.local.tiny import (
+    CORPUS,
+    TEMPLATE,
+    chat,
+    plain_log_probability,
+    plain_network,
+    save_model,
+)
 
 
 def score_one(backend, context, *questions):
@@ -55,6 +63,20 @@ def test_in_a_chat_the_suffix_ends_the_message_and_the_candidate_continues_the_r
     network = plain_network(llama)
     expected = [plain_log_probability(network, encode(stem + text), len(encode(stem))) for text in question.candidates]
     assert score_one(llama, chat("A story."), question).log_probabilities[0] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    ["{{ '<think>\\n' }}", "{% if enable_thinking is false %}{{ '<think>\\n\\n</think>\\n\\n' }}{% endif %}"],
+    ids=["the template opens the reasoning", "the model would open it"],
+)
+def test_a_reasoning_models_candidates_are_scored_as_its_answer(tmp_path, ending):
+    backend = TransformersBackend(save_model(tmp_path, template=TEMPLATE + ending), {"device": "cpu"})
+    encode, network = backend.model.vocabulary.tokenizer.encode, plain_network(backend)
+    stem = encode("<|start|>user\nWho?<|end|>\n<|start|>assistant\n<think>\n\n</think>\n\n")
+    expected = [plain_log_probability(network, stem + encode(letter), len(stem)) for letter in "AB"]
+    scores = score_one(backend, chat("Who?"), Continuations(["A", "B"]))
+    assert scores.log_probabilities[0] == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_space_before_the_candidate_may_stand_on_either_side(llama):
