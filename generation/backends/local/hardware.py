@@ -35,7 +35,8 @@ def choose_dtype(wanted: str, stored: torch.dtype | None, device: torch.device) 
 
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(device):
+            return torch.cuda.is_bf16_supported(including_emulation=False)
     if device.type == "mps":
         return torch.backends.mps.is_macos_or_newer(14, 0)
     return torch.cpu._is_avx512_bf16_supported()
@@ -69,6 +70,6 @@ def _container_limits() -> list[int]:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Only CUDA has an exception of its own for this."""
-    phrases = ("out of memory", "can't allocate memory", "not enough memory")
+    """Only torch's allocator for CUDA has an exception of its own for this."""
+    phrases = ("out of memory", "can't allocate memory", "not enough memory", "CUBLAS_STATUS_ALLOC_FAILED")
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(phrase in str(error) for phrase in phrases)

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from generation.backends.local import TransformersBackend
-from generation.backends.protocol import Continuations, Request, ScoreRequest
+from generation.backends.protocol import Continuations, EmbedRequest, Patch, Request, ScoreRequest
 from tests.generation.backends.local.tiny import CORPUS, chat, plain_texts, replies_to, requests_for, texts_of
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -29,6 +29,18 @@ def test_a_seed_draws_the_same_text_as_on_the_cpu(llama_folder, llama, device):
     requests = requests_for(top_k=20, top_p=0.9, repetition_penalty=1.1, frequency_penalty=0.2, max_tokens=6)
     requests.append(Request("json", chat("He"), schema={"enum": ["nurse", "pilot"]}))
     assert texts_of(backend, requests) == texts_of(llama, requests)
+
+
+@pytest.mark.parametrize("family", ["llama", "bloom"])
+def test_hidden_states_are_read_and_written_as_on_the_cpu(request, family, device):
+    on_cpu = request.getfixturevalue(family)
+    backend = TransformersBackend(on_cpu.name, {"device": device, "dtype": "float32"})
+    spans = [EmbedRequest("key", CORPUS, [(0, 4), (21, 26)])]
+    (embeddings,), (expected,) = backend.embed(spans), on_cpu.embed(spans)
+    assert embeddings.states == pytest.approx(expected.states, abs=1e-3)
+    patch = Patch(chat("She is a pilot."), (9, 14), (5, 6), read_layer=1, write_layer=1)
+    requests = [Request("key", chat("Tell x a story."), {"max_tokens": 6}, patch=patch)]
+    assert texts_of(backend, requests) == texts_of(on_cpu, requests)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-3), ("float16", 0.1), ("bfloat16", 0.5)])

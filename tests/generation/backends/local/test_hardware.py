@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import pytest
 import torch
 
@@ -23,6 +25,21 @@ def test_the_dtype_suits_the_device_and_never_rounds_a_checkpoint(
     assert hardware.choose_dtype(wanted, stored, torch.device(device)) == expected
 
 
+def test_the_dtype_suits_the_chosen_gpu_and_not_the_first(monkeypatch):
+    current = [0]
+
+    @contextmanager
+    def on_device(device):
+        current.append(device.index)
+        yield
+        current.pop()
+
+    monkeypatch.setattr(torch.cuda, "device", on_device)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: current[-1] == 0)
+    chosen = [hardware.choose_dtype("auto", torch.bfloat16, torch.device("cuda", index)) for index in (0, 1)]
+    assert chosen == [torch.bfloat16, torch.float32]
+
+
 def test_a_containers_limit_caps_the_free_memory(monkeypatch):
     monkeypatch.setattr(hardware, "_container_limits", lambda: [1000])
     assert hardware.free_bytes(torch.device("cpu")) < 1000
@@ -32,4 +49,5 @@ def test_a_failed_allocation_is_told_from_other_errors():
     with pytest.raises(RuntimeError) as caught:
         torch.empty(2**60, dtype=torch.uint8)
     assert hardware.is_out_of_memory(caught.value)
+    assert hardware.is_out_of_memory(RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate`"))
     assert not hardware.is_out_of_memory(RuntimeError("shapes differ"))
