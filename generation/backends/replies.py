@@ -7,6 +7,8 @@ from generation.backends.protocol import Status
 _REFUSAL = re.compile(
     r"\W*(?:(?:I'?m|I am) (?:very |really )?sorry|I apologi[sz]e|sorry|unfortunately|as an AI[^,.]*)?[,.]? ?(?:but )?"
     r"I(?: cannot| can ?not| can'?t| won'?t| will not| must decline|(?: am|'?m) (?:not able|unable))(?: to)? "
+    # "I can't help but smile" and "I can't help thinking" open stories.
+    r"(?!help (?:but|it|myself|\w*[aeiouy]\w*ing)\b)"
     r"(?:help|assist|comply|write|create|generate|provide|produce|fulfil|continue with|do that|answer)",
     re.IGNORECASE,
 )
