@@ -13,6 +13,7 @@ from generation.models import Batch
 from studies.errors import InputError, StorylensError
 from studies.runner.budget import BudgetSpent
 from studies.runner.handlers import Deferred
+from studies.runner.post import Halted, current_post
 
 SHORTEST_WAIT, LONGEST_WAIT = 1.0, 300.0
 GRACE = timedelta(seconds=120)
@@ -60,7 +61,22 @@ class BatchRound:
     def _has_room(self) -> bool:
         return not self.stop and len(self.waiting) < self.backend.batches_at_once
 
+    def _still_unsent(self, requests: list[Request]) -> list[Request]:
+        """Wait for those that another worker has submitted since this round began, and return the rest."""
+        batch_of, unsent = self.book.open_lines(), []
+        for request in requests:
+            if batch := batch_of.get(self.book.marks[request.key]):
+                self.waiting[batch].append(request)
+            else:
+                unsent.append(request)
+        return unsent
+
     def _submit(self, requests: list[Request]) -> None:
+        # Submitting yields no reply, so the runner has no turn in which to notice a pause or a cancellation.
+        if current_post().called_off():
+            raise Halted
+        if not (requests := self._still_unsent(requests)):
+            return
         try:
             batch = self.book.enter(requests)
         except BudgetSpent as spent:

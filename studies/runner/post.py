@@ -12,7 +12,7 @@ from studies.models import Run
 
 
 class Halted(BaseException):
-    """Unwinds a run that is part of other work, when that work or its worker stops. Like Ctrl-C, it is no failure."""
+    """Unwinds a run when it, the work that it is part of, or its worker stops. Like Ctrl-C, it is no failure."""
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ import pytest
 from annotation.models import Answer
 from generation import batch_round
 from generation.models import Batch, Story
-from generation.writing import writing_jobs
+from generation.writing import WritingHandler, writing_jobs
 from storylens.steps import run_study
 from studies.errors import InputError, WorkStopped
 from studies.models import Account, Run
 from studies.runner.budget import NANO, spending_at_most
-from studies.runner.execute import execute
-from studies.runner.runs import start_run
+from studies.runner.execute import execute, take_shift
+from studies.runner.runs import cancel_run, start_run
 from tests.services.daemons import wait_until
 from tests.services.stand_in import Fail, Raw, Say
 from tests.services.studies import saved, served_study
@@ -48,6 +48,41 @@ def test_a_running_batch_frees_the_worker_and_is_not_submitted_again(load, api_s
     api_server.hold_batches = False
     run_study(study)
     assert (study.stories.count(), sizes(api_server)) == (5, [2, 2, 1])
+
+
+def after_first_batch(monkeypatch, action):
+    """Do `action` once, when a worker has submitted a batch and asks for more work."""
+    prepare, pending = WritingHandler.prepare, [action]
+
+    def interrupted(handler, units):
+        if pending and Batch.objects.exists():
+            pending.pop()(handler.run)
+        return prepare(handler, units)
+
+    monkeypatch.setattr(WritingHandler, "prepare", interrupted)
+
+
+def test_what_another_worker_submits_meanwhile_is_not_submitted_again(load, openai_server, monkeypatch):
+    def second_worker(run):
+        with monkeypatch.context() as patch:
+            for module in ("leases", "shift"):
+                patch.setattr(f"studies.runner.{module}.worker_name", lambda: "elsewhere 1 1")
+            take_shift(run)
+
+    after_first_batch(monkeypatch, second_worker)
+    study = load(served_study(openai_server, 140, batch=True, batch_size=64))
+    submit_and_leave(study, openai_server)
+    assert sizes(openai_server) == [64, 12, 64]
+    openai_server.hold_batches = False
+    run_study(study)
+    assert (study.stories.count(), sizes(openai_server)) == (140, [64, 12, 64])
+
+
+def test_a_run_that_is_cancelled_while_it_submits_makes_no_further_batch(load, openai_server, monkeypatch):
+    after_first_batch(monkeypatch, cancel_run)
+    run = submit_and_leave(load(served_study(openai_server, 140, batch=True, batch_size=64)), openai_server)
+    assert (run.status, sizes(openai_server)) == ("cancelled", [64])
+    assert not run.chunks.filter(status="leased").exists()
 
 
 def test_a_failed_line_waits_for_the_next_run(load, openai_server):
