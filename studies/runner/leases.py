@@ -21,7 +21,12 @@ logger = logging.getLogger(__name__)
 
 def worker_name() -> str:
     """The start time tells this process from a later one with the same id."""
-    return f"{socket.gethostname()} {os.getpid()} {psutil.Process().create_time():.0f}"
+    return f"{socket.gethostname()} {os.getpid()} {_start_time(psutil.Process()):.0f}"
+
+
+def _start_time(process: psutil.Process) -> float:
+    """On Linux a process's date moves whenever the clock is set, but its distance from the boot does not."""
+    return process.create_time() - (psutil.boot_time() if psutil.LINUX else 0)
 
 
 def free_chunks(run: Run, now: datetime) -> list[QuerySet[Chunk]]:
@@ -59,7 +64,7 @@ def _has_died(worker: str) -> bool:
         return False
     try:
         process = psutil.Process(int(pid))
-        return process.status() == psutil.STATUS_ZOMBIE or abs(process.create_time() - float(started)) > 2
+        return process.status() == psutil.STATUS_ZOMBIE or abs(_start_time(process) - float(started)) > 2
     except psutil.NoSuchProcess:
         return True
 

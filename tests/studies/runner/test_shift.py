@@ -1,6 +1,7 @@
 from datetime import timedelta
 from unittest.mock import Mock
 
+import psutil
 import pytest
 from django.db import OperationalError
 from django.utils import timezone
@@ -74,6 +75,15 @@ def test_only_the_chunks_of_this_machines_dead_processes_are_freed_early(study):
         run.chunks.filter(pk=lease_chunk(run, now=timezone.now()).pk).update(worker=worker)
     release_dead_workers(run)
     assert [chunk.status for chunk in run.chunks.order_by("pk")] == ["leased", "pending", "leased"]
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="needs Linux")
+def test_a_worker_keeps_its_name_and_chunks_when_the_clock_is_set(study, monkeypatch):
+    run, booted = start_run(study, job("ab")), psutil.boot_time()
+    lease_chunk(run, now=timezone.now())
+    monkeypatch.setattr("psutil._pslinux.boot_time", lambda: booted + 5)
+    release_dead_workers(run)
+    assert list(run.chunks.values_list("status", "worker")) == [("leased", worker_name())]
 
 
 def test_a_slow_worker_adds_nothing_to_a_chunk_that_another_has_finished(study):
