@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MOST_CHOICES = 30
+
 
 class StorylensError(Exception):
     """Something that the user can put right; the message says how."""
@@ -26,8 +28,9 @@ class WorkStopped(StorylensError):
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """End an error about an unknown name with the nearest known one, or with all of them."""
+    """End an error about an unknown name with the nearest known one, or with a list of them."""
     names = list(known)
     if near := get_close_matches(name, names, n=1, cutoff=0.5):
         return f"Did you mean '{near[0]}'?"
-    return f"Choose from: {', '.join(names[:30])}." if names else "There are none yet."
+    more = f" and {len(names) - MOST_CHOICES:,} more" if len(names) > MOST_CHOICES else ""
+    return f"Choose from: {', '.join(names[:MOST_CHOICES])}{more}." if names else "There are none yet."
