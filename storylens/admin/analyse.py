@@ -3,12 +3,11 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 
 from analysis.catalogue import analysis_names, find_analysis
 from analysis.running import start_analysis
 from analysis.spec import listed_analyses, options_for
-from storylens.admin.pages import study_page, study_url, study_view
+from storylens.admin.pages import study_page, study_view, to_result
 from studies.artifacts import attach_upload
 from studies.errors import InputError
 from studies.models import Role, Study
@@ -21,8 +20,7 @@ def analyse(request: HttpRequest, study: Study) -> HttpResponse:
     shown: dict[str, Any] = {"analyses": [(each, find_analysis(each).title) for each in names], "chosen": name}
     if name and request.method == "POST":
         try:
-            run = start_analysis(study, name, _options(request, study, name), background=True)
-            return redirect("admin:studies_run_change", run.pk) if run.result else redirect(study_url(study))
+            return to_result(start_analysis(study, name, _options(request, study, name), background=True))
         except InputError as error:
             shown["error"] = error
     return study_page(request, study, "analyse", **shown, options=_fields(request, study, name) if name else [])
@@ -44,10 +42,18 @@ def _fields(request: HttpRequest, study: Study, name: str) -> list[dict[str, Any
         {
             "key": key,
             "value": request.POST.get(key, ""),
-            "default": from_file.get(key, field.get_default(call_default_factory=True)),
+            "default": _placeholder(from_file.get(key, field.get_default(call_default_factory=True))),
             "help": field.description or "",
             "takes_file": key in analysis.file_options,
             "built_in": analysis.file_options.get(key, ()),
         }
         for key, field in analysis.options.model_fields.items()
     ]
+
+
+def _placeholder(default: object) -> str:
+    if isinstance(default, list | tuple):
+        return "|".join(map(str, default))
+    if isinstance(default, bool):
+        return str(default).lower()
+    return "" if default is None else str(default)

@@ -8,12 +8,11 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 
 from analysis.concepts.options import ANALYSES
 from analysis.results import latest_result, results_of
 from analysis.running import current_result, start_analysis
-from storylens.admin.pages import study_page, study_url, study_view
+from storylens.admin.pages import study_page, study_url, study_view, to_result
 from studies.admin_base import faults_as_messages
 from studies.models import Run, Study
 
@@ -64,15 +63,14 @@ def _change(request: HttpRequest, study: Study, found: Concepts) -> HttpResponse
     action = request.POST.get("action", "")
     with faults_as_messages(request):
         if action == "analyse":
-            run = start_analysis(study, _name(found.run), found.run.parameters["options"], background=True)
-            return redirect("admin:studies_run_change", run.pk) if run.result else redirect(study_url(study))
+            return to_result(start_analysis(study, _name(found.run), found.run.parameters["options"], background=True))
         if "undo" in request.POST:
             get_object_or_404(study.concept_edits, pk__in=_numbers(request, "undo")[:1]).delete()
             messages.success(request, "The edit is undone.")
         else:
             edit = found.edit(action, _numbers(request, "row"), user=request.user)
             messages.success(request, f"Done: {edit}.")
-    return redirect(f"{reverse('admin:studies_study_concepts', args=[study.pk])}?{request.GET.urlencode()}")
+    return redirect(f"{study_url(study, 'concepts')}?{request.GET.urlencode()}")
 
 
 def _concepts(study: Study, run: Any) -> Concepts:

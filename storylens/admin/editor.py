@@ -1,5 +1,6 @@
 """Makes a study from a preset or a file, and edits its file."""
 
+import re
 from typing import Any
 
 from django.contrib import messages
@@ -7,10 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from storylens.admin.pages import study_page, study_url, study_view
+from storylens.management.commands.plan import TITLES
 from storylens.planning import plan_study
 from storylens.presets import preset_names, preset_text
 from storylens.remote_loading import FILE, load_as, read_as, source_for
-from storylens.study_file import MAX_BYTES
+from storylens.study_file import MAX_BYTES, StudyFile
 from studies.errors import InputError, WorkStopped
 from studies.hashing import fingerprint
 from studies.models import Study
@@ -23,9 +25,9 @@ def new_study(request: HttpRequest) -> HttpResponse:
     try:
         source = _starting_text(request)
     except InputError as error:
-        return study_page(request, None, "new", presets=preset_names(), error=error)
+        return study_page(request, None, "new", presets=_presets(), error=error)
     if source is None:
-        return study_page(request, None, "new", presets=preset_names())
+        return study_page(request, None, "new", presets=_presets())
     return study_page(request, None, "file", source=source)
 
 
@@ -42,10 +44,15 @@ def study_file(request: HttpRequest, study: Study) -> HttpResponse:
     return study_page(request, study, "file", **shown)
 
 
+def _presets() -> list[tuple[str, str]]:
+    """Each preset's name, and the question that its title asks."""
+    return [(name, re.findall(r"(?m)^title: (.+)", preset_text(name))[0]) for name in preset_names()]
+
+
 def _starting_text(request: HttpRequest) -> str | None:
     if upload := request.FILES.get("file"):
         if (upload.size or 0) > MAX_BYTES:
-            raise InputError("is larger than a study file's limit of 5 MiB", file=upload.name)
+            raise InputError(f"is larger than a study file's limit of {MAX_BYTES >> 20} MiB", file=upload.name)
         return decode_text(upload.read(), file=upload.name)[0]
     if preset := request.GET.get("preset"):
         return preset_text(preset, full=request.GET.get("size") == "full")
@@ -69,12 +76,15 @@ def _submitted(request: HttpRequest, study: Study | None) -> HttpResponse:
     return redirect(study_url(saved))
 
 
-def _plan(file: Any, study: Study | None) -> dict[str, Any]:
+def _plan(file: StudyFile, study: Study | None) -> dict[str, Any]:
     plan = plan_study(file, study)
     tables = {
         name: rows for name, rows in plan.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)
     }
-    return {"plan": plan, "plan_tables": [(name.replace("_", " "), rows) for name, rows in tables.items()]}
+    return {
+        "plan": plan,
+        "plan_tables": [(TITLES.get(name, name.replace("_", " ")), rows) for name, rows in tables.items()],
+    }
 
 
 def _excerpt(source: str, error: Exception) -> list[tuple[int, str]]:

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Count, Max, Q, Sum
 from django.http import HttpRequest, HttpResponse
+from django.template.defaultfilters import pluralize
 
 from analysis.catalogue import analysis_names, find_analysis
 from analysis.results import results_of
@@ -41,6 +43,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
             | {"task": task.name, "row": task, "link": task.for_people and crowd_link(task, origin)}
             for task in study.tasks.select_related("study").order_by("name")
         ],
+        published=bool(settings.PUBLIC_URL),
         results=results,
         exports=list(EXPORTS),
         formats=list(CONTENT_TYPES),
@@ -96,15 +99,17 @@ def next_step(status: Status, runs: list[Any], *, has_results: bool) -> str:
         return "The study is running. You can close this page; the work goes on."
     if any(run.status in (Run.Status.FAILED, Run.Status.PAUSED) for run in runs):
         return "Some work has stopped; the reason is under Runs. Run the study again to go on from there."
-    if status["missing"]:
-        return f"{status['missing']:,} stories are still to be written. Check the plan, then run the study."
+    if missing := status["missing"]:
+        stories = pluralize(missing, "story is,stories are")
+        return f"{missing:,} {stories} still to be written. Check the plan, then run the study."
     if not status["stories"]:
         return "There are no stories yet. Upload some, or add a model and a design under Study file."
+    purpose = "again to bring the results up to date" if has_results else "for its first results"
     for task in status["tasks"]:
         if task["state"] == "open" and (wanted := task["human_ratings_wanted"] - task["human_ratings"]) > 0:
             return (
-                f"The task '{task['task']}' needs {wanted:,} more ratings from people. Share its link, "
-                "and run the study again to bring the results up to date."
+                f"The task '{task['task']}' needs {wanted:,} more rating{pluralize(wanted)} from people. "
+                f"Share its link, and run the study {purpose}."
             )
     if not has_results:
         return "The stories are in. Run the study, or choose an analysis under Analyse."

@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 from annotation.models import Answer
 from storylens.admin.pages import study_page, study_view
 from storylens.deletion import delete_study
+from studies.access import has_role
 from studies.admin_base import faults_as_messages
 from studies.errors import InputError
 from studies.members import ROLES, set_role
@@ -20,7 +21,8 @@ def members(request: HttpRequest, study: Study) -> HttpResponse:
             if request.POST.get("role") not in (*ROLES, "remove"):
                 raise InputError("choose a role")
             set_role(study, request.POST.get("username", "").strip(), ROLES.get(request.POST["role"]))
-        return redirect(request.path)
+        still_member = has_role(request.user, study, Role.VIEWER)
+        return redirect(request.path if still_member else "admin:studies_study_changelist")
     return study_page(request, study, "members", members=study.memberships.select_related("user").order_by("-role"))
 
 

@@ -7,12 +7,12 @@ from typing import Any
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from studies.access import has_role, studies_of
-from studies.models import Role, Study
+from studies.models import Role, Run, Study
 
 TABS = [
     ("change", "Overview", Role.VIEWER),
@@ -44,6 +44,11 @@ def study_view(*, read: Role = Role.VIEWER, write: Role = Role.EDITOR) -> Callab
 
 def study_url(study: Study, page: str = "change") -> str:
     return reverse(f"admin:studies_study_{page}", args=[study.pk])
+
+
+def to_result(run: Run) -> HttpResponse:
+    """An analysis that is yet to be computed is followed on its study's first page."""
+    return redirect("admin:studies_run_change", run.pk) if run.result else redirect(study_url(run.study))
 
 
 def study_page(request: HttpRequest, study: Study | None, template: str, **context: Any) -> HttpResponse:

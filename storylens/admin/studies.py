@@ -10,6 +10,8 @@ from studies.access import studies_of
 from studies.admin_base import StudyScopedAdmin
 from studies.models import Study
 
+admin.site.index_title = "Home"
+
 
 @admin.register(Study)
 class StudyAdmin(StudyScopedAdmin):

@@ -1,5 +1,6 @@
 """Uploads stories and ratings, with a preview, and files that a study's options name."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -33,13 +34,21 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
             return redirect(request.get_full_path())
         report = import_upload(study, what, file, form.cleaned_data, dry_run="preview" in request.POST)
     except InputError as error:
-        return study_page(request, study, "upload", **shown, error=error)
+        return study_page(request, study, "upload", **shown, error=error, flags=_flags_in([str(error)], form))
     if report.dry_run:
-        return study_page(request, study, "upload", **shown, report=report)
+        flags = _flags_in([*report.details, *report.warnings], form)
+        return study_page(request, study, "upload", **shown, report=report, flags=flags)
     messages.success(request, " ".join([report.summary, *report.details]))
     for warning in report.warnings:
         messages.warning(request, warning)
     return redirect(study_url(study))
+
+
+def _flags_in(sentences: list[str], form: forms.Form) -> list[tuple[str, str]]:
+    """The importer's advice names the command's flags. Gives each with the label of the field that stands for it."""
+    named = re.findall(r"--[a-z-]+", " ".join(sentences))
+    flags = [(f"--{field.name.replace('_', '-')}", str(field.label)) for field in form]
+    return [(flag, label) for flag, label in flags if flag in named]
 
 
 def _options_form(what: str) -> type[forms.Form]:

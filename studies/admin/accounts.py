@@ -15,6 +15,14 @@ from studies.admin_base import StudyScopedAdmin
 from studies.models import ApiToken, Membership
 from studies.tokens import issue_token, revoke_tokens
 
+ACCESS_WORDS = {
+    "is_staff": {"label": "May sign in here", "help_text": "Without this, the user can only use API tokens."},
+    "is_superuser": {
+        "label": "Administrator",
+        "help_text": "Owns every study, adds users, and sets models' addresses, key variables and folders.",
+    },
+}
+
 # Roles in studies take the place of Django's groups and permissions.
 admin.site.unregister(Group)
 admin.site.unregister(User)
@@ -27,8 +35,15 @@ class UserAdmin(DjangoUserAdmin, ModelAdmin):
         (None, {"fields": ["username", "password", "first_name", "last_name", "email"]}),
         ("Access", {"fields": ["is_active", "is_staff", "is_superuser"]}),
     ]
-    list_display = ["username", "email", "is_active", "is_superuser"]
+    list_display = ["username", "email", "is_active", "administrator"]
     list_filter = ["is_active", "is_superuser"]
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        return super().formfield_for_dbfield(db_field, request, **options | ACCESS_WORDS.get(db_field.name, {}))
+
+    @admin.display(description="administrator", boolean=True, ordering="is_superuser")
+    def administrator(self, user: User) -> bool:
+        return user.is_superuser
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff = obj.is_staff or not change

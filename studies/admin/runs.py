@@ -9,7 +9,7 @@ class RunAdmin(StudyScopedAdmin):
     list_display = ["title", "study", "status", "message", "created_at", "finished_at"]
     list_filter = ["status", "queue"]
     list_select_related = ["study"]
-    fields = ["study", "status", "message", "queue", "parameters", "stale", "created_at", "finished_at"]
+    fields = ["study", "status", "message", "queue", "parameters", "created_at", "finished_at"]
 
 
 @admin.register(Chunk)

@@ -87,3 +87,11 @@ def test_deleting_takes_an_owner_and_the_typed_name_and_spares_other_studies(as_
     assert finished.stories.count() == 18 and all(map(default_storage.exists, files))
     owner.post(url, {"confirmation": "traits"})
     assert list(Study.objects.all()) == [other] and other.stories.count() == 1 and not Answer.objects.exists()
+
+
+def test_an_owner_who_leaves_a_study_lands_on_their_other_studies(as_member, study):
+    owner, url = as_member(study, "owner"), study_url(study, "members")
+    as_member(study, "editor")
+    owner.post(url, {"username": "editor", "role": "owner"})
+    response = owner.post(url, {"username": "owner", "role": "remove"}, follow=True)
+    assert response.status_code == 200 and list(response.context["cl"].result_list) == []
