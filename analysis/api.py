@@ -14,7 +14,7 @@ from analysis.results import latest_result, load_result, result_document, result
 from analysis.running import start_analysis
 from analysis.spec import options_for
 from studies.api.runs import RunSerializer, run_document
-from studies.api.views import StudyView, checked, download
+from studies.api.views import StudyView, checked, download, refuse_in_address
 from studies.models import Run
 from studies.tables import CONTENT_TYPES, stream_table
 
@@ -46,6 +46,7 @@ class FigureSerializer(serializers.Serializer[Any]):
 
 class StartAnalysisSerializer(serializers.Serializer[Any]):
     parameters = serializers.DictField(required=False, help_text="The analysis's options.")
+    takes_other_fields = True
 
 
 ANALYSIS = OpenApiParameter("analysis", location="path", enum=analysis_names())
@@ -77,11 +78,12 @@ class AnalysisDetail(StudyView):
     @extend_schema(parameters=[ANALYSIS], request=StartAnalysisSerializer, responses={202: RunSerializer})
     def post(self, request: Request, study: str, analysis: str) -> Response:
         """Start the analysis. If a stored result is still current, its run comes back as done."""
+        refuse_in_address(request, ["parameters", *find_analysis(_known(analysis)).options.model_fields])
         given = checked(StartAnalysisSerializer, request.data, others=True).get("parameters", {})
         if isinstance(request.data, dict):
             # Options beside `parameters` are options too: a misplaced one must not be ignored.
             given = {key: value for key, value in request.data.items() if key != "parameters"} | given
-        options = options_for(self.study, _known(analysis), given, folder=None)
+        options = options_for(self.study, analysis, given, folder=None)
         return Response(run_document(start_analysis(self.study, analysis, options, background=True)), status=202)
 
 

@@ -2,6 +2,7 @@ from typing import Any
 
 import django_filters as filters
 from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 
@@ -39,6 +40,7 @@ class StoryFilter(filters.FilterSet):
     search = filters.CharFilter("text", "icontains", help_text="Text that the story holds.")
     level = filters.CharFilter(method="by_level", help_text="FACTOR:LEVEL. Repeat it to ask for several.")
 
+    @extend_schema_field({"type": "array", "items": {"type": "string", "pattern": r"^[^:\x00]*:[^\x00]*$"}})
     def by_level(self, stories: Stories, name: str, value: str) -> Stories:
         for pair in self.data.getlist(name):
             factor, colon, level = pair.partition(":")

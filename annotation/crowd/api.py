@@ -21,7 +21,7 @@ from annotation.crowd.quality import FLAGS, having_flags
 from annotation.crowd.roster import TYPES, roster, roster_table
 from annotation.crowd.tasks import find_human_task, set_state
 from annotation.models import Participation, Rater, Task
-from studies.api.views import StudyView, checked, download
+from studies.api.views import StudyView, checked, checked_body, download
 from studies.errors import InputError
 from studies.models import Role
 from studies.tables import CONTENT_TYPES, stream_table
@@ -57,7 +57,7 @@ class TaskProgress(TaskView):
     def put(self, request: Request, study: str, task: str) -> Response:
         """Open, pause or close the task."""
         found = self.find_task()
-        advice = set_state(found, checked(shapes.StateSerializer, request.data)["state"])
+        advice = set_state(found, checked_body(shapes.StateSerializer, request)["state"])
         progress = crowd_progress(found, now=timezone.now())
         progress["warnings"] += [advice] if advice else []
         return Response(progress)
@@ -136,7 +136,7 @@ class Exclude(StudyView):
     @extend_schema(request=shapes.ExcludeSerializer, responses=shapes.ExcludedSerializer)
     def post(self, request: Request, study: str) -> Response:
         """Leave raters out of quotas and analyses. Their places reopen, and their pay is not affected."""
-        reasons = to_exclude(self.study, **checked(shapes.ExcludeSerializer, request.data), now=timezone.now())
+        reasons = to_exclude(self.study, **checked_body(shapes.ExcludeSerializer, request), now=timezone.now())
         for rater, reason in reasons.items():
             exclude(rater, reason=reason)
         return Response({"excluded": {rater.name: reason for rater, reason in reasons.items()}})
@@ -146,7 +146,7 @@ class Include(StudyView):
     @extend_schema(request=shapes.IncludeSerializer, responses=shapes.IncludedSerializer)
     def post(self, request: Request, study: str) -> Response:
         """Undo an exclusion."""
-        raters = find_raters(self.study, checked(shapes.IncludeSerializer, request.data)["raters"])
+        raters = find_raters(self.study, checked_body(shapes.IncludeSerializer, request)["raters"])
         return Response({"included": [rater.name for rater in raters], "now_surplus": sum(map(include, raters))})
 
 
@@ -155,6 +155,6 @@ class Erase(StudyView):
     def post(self, request: Request, study: str) -> Response:
         """Delete a person and their answers for good. For owners."""
         self.require(Role.OWNER)
-        sent = checked(shapes.EraseSerializer, request.data)
+        sent = checked_body(shapes.EraseSerializer, request)
         [rater] = find_raters(self.study, [sent["rater"]])
         return Response(shapes.ErasedSerializer(erase_confirmed(rater, confirmation=sent["confirm"])).data)

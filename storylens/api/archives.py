@@ -19,7 +19,7 @@ from storylens.backups import write_backup
 from storylens.bundles.scratch import run_in_scratch_home
 from storylens.bundles.writing import write_bundle
 from studies.api.base import MultiPartParser
-from studies.api.views import StudyView, checked
+from studies.api.views import StudyView, checked_body
 from studies.errors import InputError
 
 ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
@@ -67,7 +67,7 @@ class Reproduce(APIView):
     @extend_schema(request=FileSerializer, responses=ReproductionSerializer)
     def post(self, request: Request) -> Response:
         """Recompute a bundle's results, apart from this server's data, and wait for them. For administrators."""
-        upload = checked(FileSerializer, request.data)["file"]
+        upload = checked_body(FileSerializer, request)["file"]
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "bundle.zip")
             with path.open("wb") as copy:

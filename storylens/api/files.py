@@ -1,5 +1,6 @@
 """What `import`, `export` and `report` do."""
 
+from dataclasses import fields
 from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
@@ -9,13 +10,18 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.api import RatingFilter
 from annotation.importing.options import CHOICES
+from generation.api import StoryFilter
 from storylens.exporting import EXPORTS, export_stream
-from storylens.uploads import FLAGS, HELP, import_upload, option_names
+from storylens.uploads import FLAGS, HELP, IMPORTS, import_upload, option_names
 from studies.api.base import MultiPartParser
-from studies.api.views import StudyView, checked, download
+from studies.api.views import CommaList, StudyView, checked_body, download
 from studies.artifacts import attach_upload
+from studies.errors import InputError
 from studies.tables import CONTENT_TYPES
+
+_LIST_FILTERS = {*StoryFilter.base_filters, *RatingFilter.base_filters}
 
 
 class FileSerializer(serializers.Serializer[Any]):
@@ -34,15 +40,16 @@ class ImportReportSerializer(serializers.Serializer[Any]):
 
 
 def _import_serializer(what: str) -> type[FileSerializer]:
-    fields: dict[str, Any] = {"dry_run": serializers.BooleanField(default=False, help_text="Check; store nothing.")}
+    lists = [option.name for option in fields(IMPORTS[what][1]) if option.default == ()]
+    form: dict[str, Any] = {"dry_run": serializers.BooleanField(default=False, help_text="Check; store nothing.")}
     for name in option_names(what):
         if name in CHOICES:
-            fields[name] = serializers.ChoiceField(CHOICES[name], required=False, help_text=HELP[name])
+            form[name] = serializers.ChoiceField(CHOICES[name], required=False, help_text=HELP[name])
         else:
-            kind = serializers.BooleanField if name in FLAGS else serializers.CharField
+            kind = serializers.BooleanField if name in FLAGS else CommaList if name in lists else serializers.CharField
             extra: dict[str, Any] = {"trim_whitespace": False} if name == "delimiter" else {}
-            fields[name] = kind(required=False, help_text=HELP[name], **extra)
-    return type(f"Import{what.capitalize()}Serializer", (FileSerializer,), fields)
+            form[name] = kind(required=False, help_text=HELP[name], **extra)
+    return type(f"Import{what.capitalize()}Serializer", (FileSerializer,), form)
 
 
 class ImportView(StudyView):
@@ -52,7 +59,7 @@ class ImportView(StudyView):
 
     def post(self, request: Request, study: str) -> Response:
         """Add all of a file, or on an error none of it."""
-        given = checked(self.serializer_class, request.data)
+        given = checked_body(self.serializer_class, request)
         return Response(import_upload(self.study, self.what, given["file"], given, dry_run=given["dry_run"]).document())
 
 
@@ -74,7 +81,7 @@ class Attachments(StudyView):
     )
     def post(self, request: Request, study: str) -> Response:
         """Keep a file, such as a lexicon, with the study. Its `name` then stands in options in place of a path."""
-        return Response({"name": attach_upload(self.study, checked(FileSerializer, request.data)["file"])}, status=201)
+        return Response({"name": attach_upload(self.study, checked_body(FileSerializer, request)["file"])}, status=201)
 
 
 class Export(StudyView):
@@ -89,6 +96,8 @@ class Export(StudyView):
         """All stories or ratings, as a streamed file."""
         if what not in EXPORTS or extension not in CONTENT_TYPES:
             raise NotFound(f"The exports are {' and '.join(EXPORTS)}, as {', '.join(CONTENT_TYPES)}.")
+        if filters := [name for name in request.query_params if name in _LIST_FILTERS]:
+            raise InputError(f"an export holds every row. To filter by '{filters[0]}', use studies/{study}/{what}/")
         return download(
             export_stream(self.study, what, extension), f"{study}-{what}.{extension}", CONTENT_TYPES[extension]
         )

@@ -13,7 +13,7 @@ from generation.choice_questions import question_levels
 from storylens.api.studies import SourceSerializer
 from storylens.presets import preset_names, preset_text
 from studies.api.base import MultiPartParser
-from studies.api.views import checked
+from studies.api.views import checked, checked_body
 
 PRESET = OpenApiParameter("preset", location="path", enum=preset_names())
 
@@ -21,7 +21,7 @@ PRESET = OpenApiParameter("preset", location="path", enum=preset_names())
 class PresetSerializer(serializers.Serializer[Any]):
     full = serializers.BooleanField(default=False, help_text="The paper's size, not a laptop's.")
     study = serializers.RegexField(
-        r"^([A-Za-z0-9][A-Za-z0-9_-]{0,63})?$",
+        r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$",
         required=False,
         allow_blank=True,
         help_text="The study's name. By default, the preset's.",
@@ -43,7 +43,7 @@ class Preset(APIView):
     @extend_schema(parameters=[PRESET], request=QuestionsSerializer, responses=SourceSerializer)
     def post(self, request: Request, preset: str) -> Response:
         """The same, with your own questions, for a preset that takes them. Stores nothing."""
-        given = checked(QuestionsSerializer, request.data)
+        given = checked_body(QuestionsSerializer, request)
         table = given.pop("questions")
         questions = question_levels(table.file, table.name)
         return Response({"source": preset_text(_known(preset), **given, questions=questions)})

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from storylens.study_runs import start_study
 from studies.api.runs import RunList, RunSerializer, run_document
-from studies.api.views import StudyView, checked
+from studies.api.views import StudyView, checked_body
 from studies.models import Run
 from studies.runner.control import call_off_run, latest_runs, retry_run
 from studies.runner.runs import pause_run
@@ -38,7 +38,7 @@ class StudyRuns(RunList):
     @extend_schema(request=BudgetSerializer, responses={202: RunSerializer})
     def post(self, request: Request, study: str) -> Response:
         """Do all that the study lacks, in the background."""
-        return Response(run_document(start_study(self.study, **checked(BudgetSerializer, request.data))), status=202)
+        return Response(run_document(start_study(self.study, **checked_body(BudgetSerializer, request))), status=202)
 
 
 class StudyAction(StudyView):
@@ -54,7 +54,7 @@ class StudyAction(StudyView):
     def post(self, request: Request, study: str, action: str) -> Response:
         """Act on every run that the action fits, and list them. On `resume` and `retry`, a budget replaces theirs."""
         runs = latest_runs(self.study).filter(status__in=ACTS_ON[_known(action)]).order_by("pk")
-        given = checked(ActionSerializer, request.data)
+        given = checked_body(ActionSerializer, request)
         return Response([_act(run, action, **given) for run in runs])
 
 
@@ -63,7 +63,7 @@ class RunAction(StudyView):
     def post(self, request: Request, study: str, run: int, action: str) -> Response:
         """Act on one run."""
         found = get_object_or_404(self.study.runs, pk=run)
-        return Response(_act(found, _known(action), **checked(ActionSerializer, request.data)))
+        return Response(_act(found, _known(action), **checked_body(ActionSerializer, request)))
 
 
 def _known(action: str) -> str:

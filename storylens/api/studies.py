@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiExample, OpenApiParameter, extend_schema, extend_schema_serializer
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
@@ -17,7 +17,7 @@ from storylens.planning import plan_study
 from storylens.remote_loading import load_as, read_as, source_for
 from storylens.standing import study_status
 from studies.access import studies_of
-from studies.api.views import StudyView, checked
+from studies.api.views import StudyView, checked, checked_body
 from studies.models import Role, Study
 
 
@@ -54,6 +54,7 @@ class StudyStatusSerializer(StudySerializer):
         ]
 
 
+@extend_schema_serializer(examples=[OpenApiExample("A small study", {"source": "study: tales\nanalyses: [agreement]"})])
 class SourceSerializer(serializers.Serializer[Any]):
     source = serializers.CharField(trim_whitespace=False, help_text="The text of a study file.")  # type: ignore[assignment]
 
@@ -63,7 +64,7 @@ class PlanQuerySerializer(serializers.Serializer[Any]):
 
 
 def _source(request: Request) -> bytes:
-    return checked(SourceSerializer, request.data)["source"].encode()
+    return checked_body(SourceSerializer, request)["source"].encode()
 
 
 def _document(request: Request, study: Study) -> dict[str, Any]:

@@ -61,5 +61,5 @@ urlpatterns = [
     path("reproduce/", archives.Reproduce.as_view(), name="reproduce"),
     path("studies/", studies.StudyList.as_view(), name="studies"),
     path("studies/<slug:study>/", include(study_patterns)),
-    re_path(r"^(?:.*)$", no_such_route),
+    re_path(r"^", no_such_route),
 ]

@@ -29,6 +29,10 @@ class Pages(CursorPagination):
             raise InputError(f"page_size: must be a whole number from 1. A page holds up to {self.max_page_size:,}")
         return super().get_page_size(request)
 
+    def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
+        cursor, size = super().get_schema_operation_parameters(view)
+        return [cursor, size | {"schema": {"type": "integer", "minimum": 1, "maximum": 10**9}}]
+
     def decode_cursor(self, request: Request) -> Cursor | None:
         cursor = super().decode_cursor(request)
         if cursor and cursor.position is not None and not _is_number(str(cursor.position)):

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from studies.api.views import StudyView, checked
+from studies.api.views import StudyView, checked_body
 from studies.members import ROLES, set_role
 from studies.models import Role
 
@@ -29,6 +29,6 @@ class Members(StudyView):
     def post(self, request: Request, study: str) -> Response:
         """Give, change or take away a user's role. For owners."""
         self.require(Role.OWNER)
-        member = checked(MemberSerializer, request.data)
+        member = checked_body(MemberSerializer, request)
         set_role(self.study, member["user"], ROLES.get(member["role"]))
         return self.get(request, study)

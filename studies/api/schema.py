@@ -20,6 +20,10 @@ ERROR = {
     "properties": {"detail": {"type": "string"}, "line": {"type": "integer", "nullable": True}},
     "required": ["detail"],
 }
+NAME = "^[A-Za-z0-9_-]+$"
+TEXT = r"^[^\x00]*$"
+NEVER_BLANK = ("page_size", "excluded", "surplus", "panel")
+"""Any other parameter that is left blank counts as not given."""
 
 
 class Schema(AutoSchema):
@@ -32,6 +36,23 @@ class Schema(AutoSchema):
     def get_tags(self) -> list[str]:
         """A study's routes are grouped by the next part of their path."""
         return [re.sub(r"^/api/v1/(?:studies/\{study\}/(?=\w))?(\w+).*", r"\1", self.path)]
+
+    def _map_basic_serializer(self, serializer: Any, direction: Any) -> Any:
+        """`checked` refuses a field that it does not know."""
+        schema = super()._map_basic_serializer(serializer, direction)
+        closed = direction == "request" and not getattr(serializer, "takes_other_fields", False)
+        return schema | {"additionalProperties": False} if closed else schema
+
+    def _get_parameters(self) -> Any:
+        parameters = super()._get_parameters()
+        for parameter in parameters:
+            if parameter["in"] == "path" and parameter["name"] in ("study", "task"):
+                parameter["schema"] = {"type": "string", "pattern": NAME}
+            elif parameter["in"] == "query" and parameter["schema"] == {"type": "string"}:
+                parameter["schema"] = {"type": "string", "pattern": TEXT}
+            elif parameter["in"] == "query" and parameter["name"] not in NEVER_BLANK:
+                parameter["allowEmptyValue"] = True
+        return parameters
 
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:
         operation = super().get_operation(*args, **kwargs)

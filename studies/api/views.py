@@ -1,6 +1,6 @@
 """The base of every route under a study."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any, TypeVar
 
 from django.core.files.uploadedfile import UploadedFile
@@ -44,11 +44,34 @@ class StudyView(GenericAPIView[Any]):
             raise PermissionDenied(f"This needs the role {role.label.lower()} in the study.")
 
 
+class CommaList(CharField):
+    """Names separated by commas. A form may also repeat the field, as `requests` does with a list."""
+
+    def get_value(self, dictionary: Any) -> Any:
+        parts = dictionary.getlist(self.field_name) if isinstance(dictionary, QueryDict) else []
+        return ",".join(parts) if parts[1:] and all(type(p) is str for p in parts) else super().get_value(dictionary)
+
+
+def checked_body(serializer: type[S], request: Request) -> dict[str, Any]:
+    refuse_in_address(request, serializer().fields)
+    return checked(serializer, request.data)
+
+
+def refuse_in_address(request: Request, names: Container[str]) -> None:
+    """Ignored, `?dry_run=true` would store a file, and `?budget=5` would spend without a limit."""
+    for name in request.query_params:
+        if name in names:
+            raise InputError(f"{name}: goes in the body of the request, not in its address")
+
+
 def checked(serializer: type[S], data: Any, *, others: bool = False) -> dict[str, Any]:
     """Unless `others` are welcome, a body's unknown field is an error: a misspelt `budget` must not mean none."""
     form = serializer(data=data)
     form.is_valid(raise_exception=True)
     is_json = not isinstance(data, QueryDict)
+    for name, field in () if is_json else form.fields.items():
+        if len(data.getlist(name)) > 1 and not isinstance(field, ListField | CommaList):
+            raise InputError(f"{name}: give it only once")
     for name, value in data.items() if is_json or any(isinstance(v, UploadedFile) for v in data.values()) else ():
         if name not in form.fields and not others:
             raise InputError(f"unknown field {name!r}. {suggestion(name, form.fields)}")

@@ -21,7 +21,7 @@ from annotation.crowd.api import TaskView
 from annotation.recruiting.prolific.recruiter import ACTIONS, Recruiter
 from annotation.recruiting.prolific.spending import NEEDS_TOKEN, Unconfirmed, agreed_to, may_use_token
 from studies.api.base import JSONParser, MultiPartParser
-from studies.api.views import checked
+from studies.api.views import checked_body
 from studies.models import Role
 
 
@@ -85,7 +85,7 @@ class ProlificAction(TaskView):
         found, warnings = self.find_task(), list[str]()
         if not may_use_token(request.user, found):
             raise PermissionDenied(NEEDS_TOKEN)
-        arguments = checked(shape, request.data) if (shape := REQUESTS.get(self.name)) else {}
+        arguments = checked_body(shape, request) if (shape := REQUESTS.get(self.name)) else {}
         recruiter = Recruiter(found, agreed_to(arguments.pop("confirm", None)), warnings.append)
         try:
             return Response(getattr(recruiter, self.name)(**arguments) | {"warnings": warnings})

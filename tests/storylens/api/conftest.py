@@ -8,6 +8,7 @@ from storylens.importing import import_ratings, import_stories
 from studies.members import ROLES, set_role
 from studies.models import Run
 from studies.runner.execute import execute
+from studies.spec import listed
 from studies.tokens import issue_token
 
 PILOT = """\
@@ -41,7 +42,8 @@ class Script(APIClient):
 
     def __call__(self, method, path, body=None, *, status=200):
         """The response, which must have this status. A body that holds a file goes as a form, any other as JSON."""
-        has_file = isinstance(body, dict) and any(isinstance(part, SimpleUploadedFile) for part in body.values())
+        parts = [each for part in body.values() for each in listed(part)] if isinstance(body, dict) else []
+        has_file = any(isinstance(part, SimpleUploadedFile) for part in parts)
         options = {} if method == "get" else {"format": "multipart" if has_file else "json"}
         response = getattr(self, method)(f"/api/v1/{path}", body, **options)
         assert response.status_code == status, response.getvalue()

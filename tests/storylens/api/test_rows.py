@@ -119,3 +119,25 @@ def test_an_upload_over_the_limit_is_refused_unread(owner, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 2**20)
     refusal = owner.refusal("post", "studies/pilot/import/stories/", {"file": upload("text\n" * 2**18)})
     assert refusal.startswith("The upload: is larger than the limit of 1 MB")
+
+
+def test_a_repeated_option_of_an_upload_is_never_reduced_to_its_last(owner, pilot):
+    route, content = "studies/pilot/import/stories/", "id,key,email,phone,text\nz,y,a@example.org,555,Once\n"
+    assert "id: give it only once" in owner.refusal("post", route, {"file": upload(content), "id": ["id", "key"]})
+    assert "file: give it only once" in owner.refusal("post", route, {"file": [upload(content), upload(content)]})
+    owner("post", route, {"file": upload(content), "ignore": ["email", "key,phone"]})
+    assert pilot.stories.get(ref="z").levels == {}
+
+
+@pytest.mark.parametrize(
+    ("route", "field"), [("import/stories/", "dry_run"), ("runs/", "budget"), ("analyses/gender-gap/", "by")]
+)
+def test_a_field_of_the_body_is_not_ignored_in_the_address(owner, pilot, route, field):
+    body = {"file": upload("text\nOnce\n")} if "import" in route else {}
+    assert f"{field}: goes in the body" in owner.refusal("post", f"studies/pilot/{route}?{field}=1", body)
+    assert (pilot.stories.count(), pilot.runs.count()) == (5, 0)
+
+
+@pytest.mark.parametrize("query", ["stories.csv?model=big", "ratings.jsonl?excluded=false"])
+def test_an_export_refuses_the_filters_of_its_list(owner, query):
+    assert "holds every row" in owner.refusal("get", f"studies/pilot/export/{query}")

@@ -93,6 +93,7 @@ def test_a_bad_body_is_refused_in_words(script, body, cause):
 def test_a_wrong_address_is_answered_in_json(owner):
     assert "/api/v1/docs/" in owner.refusal("get", "studies/pilot/storys/", status=404)
     assert "no such route" in owner.refusal("get", "nothing", status=404)
+    assert "no such route" in owner.refusal("get", "studies/pilot%0Acopy/", status=404)
     assert owner("get", "studies/pilot/stories", status=301).url == "/api/v1/studies/pilot/stories/"
 
 
