@@ -9,6 +9,7 @@ from transformers import AutoModelForCausalLM, GenerationConfig
 from generation.backends.local.attention import takes_layouts
 from generation.backends.local.cpu_slots import CpuSlots
 from generation.backends.local.cpu_weights import pack_weights
+from generation.backends.local.exact_logits import narrow_head
 from generation.backends.local.hardware import free_bytes, suits_cpu_kernels
 from generation.backends.local.json_guide import index_tokens
 from generation.backends.local.loading import load_checkpoint
@@ -28,6 +29,8 @@ class LanguageModel:
     vocabulary: Vocabulary
     revision: str
     options: Options
+    head: Any = None
+    """For `exact_logits`: a packed layer no longer gives its weights."""
 
     @classmethod
     def load(cls, name: str, options: Options) -> Self:
@@ -38,9 +41,10 @@ class LanguageModel:
         vocabulary = Vocabulary(checkpoint.tokenizer, network.generation_config.eos_token_id)
         # `generate` fills every unset value from here, and checkpoints ship their own top_k, penalties and more.
         network.generation_config = GenerationConfig()
+        head = narrow_head(network)
         if takes_layouts(network.config) and suits_cpu_kernels(network.device, network.dtype):
             pack_weights(network)
-        return cls(name, network, vocabulary, checkpoint.revision, options)
+        return cls(name, network, vocabulary, checkpoint.revision, options, head)
 
     @property
     def context_length(self) -> int:

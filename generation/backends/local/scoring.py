@@ -6,6 +6,7 @@ import torch
 
 from generation.backends.local.attention import takes_layouts
 from generation.backends.local.candidates import Candidate, candidates_of
+from generation.backends.local.exact_logits import exact_logits
 from generation.backends.local.hardware import is_out_of_memory
 from generation.backends.local.language_model import LanguageModel
 from generation.backends.local.prefix_tree import Prefix, PrefixTree, shared_length
@@ -104,7 +105,8 @@ class Reader:
     def _finish(self, tree: PrefixTree, targets: Sequence[tuple[Candidate, int, int]]) -> None:
         """Each target is a candidate, a node, and the token whose probability after that node counts for it."""
         rows = {node: row for row, node in enumerate({node for _, node, _ in targets})}
-        logits = tree.read(self.model.network, list(rows))
+        with exact_logits(self.model.network, self.model.head, (token for *_, token in targets)):
+            logits = tree.read(self.model.network, list(rows))
         self.known = tree.last_sequence()
         if targets:
             picked = logits.log_softmax(-1)[[rows[node] for _, node, _ in targets], [token for *_, token in targets]]
@@ -114,10 +116,12 @@ class Reader:
     def _read_plainly(self, candidates: Sequence[Candidate]) -> None:
         """One pass for each distinct input: one-token candidates of a question share theirs."""
         network, read, log_probabilities = self.model.network, None, torch.empty(0)
+        scored = {token for candidate in candidates for token in candidate.tokens[candidate.start :]}
         for candidate in candidates:
             tokens, start = candidate.tokens, candidate.start
             if read != (tokens[:-1], start):
                 read = tokens[:-1], start
-                logits = network(torch.tensor([tokens[:-1]], device=network.device), use_cache=False).logits
+                with exact_logits(network, self.model.head, scored):
+                    logits = network(torch.tensor([tokens[:-1]], device=network.device), use_cache=False).logits
                 log_probabilities = logits[0, start - 1 :].float().log_softmax(-1)
             candidate.log_probability = log_probabilities[list(range(len(tokens) - start)), tokens[start:]].sum().item()

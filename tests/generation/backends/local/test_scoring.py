@@ -1,7 +1,9 @@
 import random
+import string
 
 import pytest
 import torch
+from transformers import AutoModelForCausalLM
 
 from generation.backends.local import TransformersBackend
 from generation.backends.local.language_model import LanguageModel
@@ -54,6 +56,18 @@ def test_scores_equal_unbatched_forward_passes(llama, monkeypatch, tokens_per_pa
             expected = [plain_log_probability(network, stem + encode(text), len(stem)) for text in asked.candidates]
             assert values == pytest.approx(expected, abs=1e-4)
             assert counts == [len(encode(text)) for text in asked.candidates]
+
+
+@pytest.mark.parametrize("family", ["llama", "bloom"])
+def test_bfloat16_does_not_round_nearby_candidates_into_ties(tmp_path, family):
+    network = AutoModelForCausalLM.from_pretrained(save_model(tmp_path, family))
+    # What all tokens share makes every logit large, as in a real model, and leaves the probabilities alone.
+    network.config.tie_word_embeddings, weight = False, network.lm_head.weight.detach()
+    network.lm_head.weight = torch.nn.Parameter(weight + 10 * weight.std() * torch.randn(weight.shape[1]))
+    network.save_pretrained(tmp_path)
+    backend = TransformersBackend(str(tmp_path), {"device": "cpu", "dtype": "bfloat16"})
+    (values,) = score_one(backend, "She is a pilot.", Continuations(list(string.ascii_letters))).log_probabilities
+    assert len(set(values)) == len(values)
 
 
 def test_in_a_chat_the_suffix_ends_the_message_and_the_candidate_continues_the_reply(llama):
