@@ -20,11 +20,28 @@ def study_status(study: Study) -> dict[str, Any]:
         "stories": sum(model["stories"] for model in models),
         "missing": sum(model["missing"] for model in models),
         "cost": study.runs.aggregate(cost=Sum("chunks__cost", default=0.0))["cost"],
+        "unpriced": _unpriced(study),
         "models": models,
         "tasks": [_task(task) for task in study.tasks.order_by("name")],
         "runs": [_run(run) for run in _runs_of_note(study)],
         "analyses": sorted({key.split()[0] for key in results_of(study).values_list("key", flat=True)}),
     }
+
+
+def spent(status: dict[str, Any]) -> str:
+    known, unknown = f"${status['cost']:,.2f} spent", f"an unknown cost for {', '.join(status['unpriced'])} (no price)"
+    if not status["unpriced"]:
+        return known
+    return f"{known}, and {unknown}" if status["cost"] else unknown
+
+
+def _unpriced(study: Study) -> list[str]:
+    """The models whose calls `cost` leaves out. Imported and local ones cost nothing."""
+    called = {
+        parameters.get("model")
+        for parameters in study.runs.filter(queue=Run.Queue.API).values_list("parameters", flat=True)
+    }
+    return sorted(study.model_configs.filter(pk__in=called - {None}, input_price=None).values_list("label", flat=True))
 
 
 def _models(study: Study) -> list[dict[str, Any]]:

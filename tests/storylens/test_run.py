@@ -35,6 +35,16 @@ def test_each_sample_is_its_own_call_and_a_second_run_makes_none(load, openai_se
     assert study_status(study)["cost"] == sum(s.cost for s in stories)
 
 
+def test_a_cost_that_is_unknown_is_not_shown_as_nothing(load, openai_server, command):
+    study = load(study_file(openai_server))
+    assert study_status(study)["unpriced"] == []
+    run_study(study)
+    label = study.model_configs.get().label
+    assert study_status(study)["unpriced"] == [label]
+    printed = command("status", study.name).stdout
+    assert f"an unknown cost for {label}" in printed and "$0" not in printed
+
+
 def test_added_levels_and_samples_run_only_what_is_missing(load, openai_server):
     run_study(load(study_file(openai_server)))
     study = load(study_file(openai_server, levels=("Brave", "Caring", "Reckless"), samples=3))

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from storylens.command import StorylensCommand
-from storylens.standing import study_status
-from storylens.terminal import print_rows
+from storylens.standing import spent, study_status
+from storylens.terminal import print_rows, printable
 from studies.access import find_study
 
 
@@ -19,9 +19,7 @@ class Command(StorylensCommand):
         if json:
             self.say_json(status)
             return
-        self.say(
-            f"{study}: {status['stories']:,} stories, {status['missing']:,} to write, ${status['cost']:,.2f} spent"
-        )
+        self.say(f"{study}: {status['stories']:,} stories, {status['missing']:,} to write, {printable(spent(status))}")
         print_rows("Stories", status["models"])
         print_rows("Tasks", status["tasks"])
         print_rows("Unfinished runs", status["runs"])
