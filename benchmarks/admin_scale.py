@@ -16,14 +16,22 @@ from pathlib import Path
 import django
 
 from benchmarks import files_data
+from studies.tables import write_table
 
 TARGET = 3
 REPEATS = 9
+PILOT = 60
+COUNTS = "the study's counts, after a change"
+"""No page waits for these: the study's page fetches them once it is shown."""
 
 
 def build(folder: Path, count: int) -> None:
     from django.core.management import call_command
 
+    # The oldest stories have a word, a level and a model of their own, which a reader from the newest meets last.
+    rows = ([f"pilot{n}", "pilot", "Patient", f"The lantern burned for {n} nights."] for n in range(PILOT))
+    write_table(folder / "pilot.csv", ["id", "model", "attribute", "text"], rows)
+    call_command("import", "stories", "files", str(folder / "pilot.csv"), stdout=sys.stderr)
     files_data.write_inputs(folder, count, words=130, each=1)
     for what in ("stories", "ratings"):
         call_command("import", what, "files", str(folder / f"{what}.csv"), stdout=sys.stderr)
@@ -34,21 +42,40 @@ def pages() -> dict[str, str]:
     from generation.models import Story
     from studies.models import Study
 
-    stories = "/admin/generation/story/?study=files"
+    study = f"/admin/studies/study/{Study.objects.get().pk}/change/"
+    stories, answers = "/admin/generation/story/?study=files", "/admin/annotation/answer/?study=files"
     return {
         "home": "/admin/",
-        "study": f"/admin/studies/study/{Study.objects.get().pk}/change/",
+        "study": study,
         "task": f"/admin/annotation/task/{Task.objects.get().pk}/change/",
         "stories": stories,
         "stories of a level": f"{stories}&level.attribute=trait3",
+        "stories of a rare level": f"{stories}&level.attribute=Patient",
         "stories of a model": f"{stories}&written_by=model2",
+        "stories of a rare model": f"{stories}&written_by=pilot",
+        "stories of an absent status": f"{stories}&status__exact=refused",
         "search for a common word": f"{stories}&q=river",
+        "search for a rare word": f"{stories}&q=the+lantern",
         "search for an absent word": f"{stories}&q=zebra",
-        "story": f"/admin/generation/story/{Story.objects.earliest('pk').pk}/change/",
-        "answers": "/admin/annotation/answer/?study=files",
+        "search for an id": f"{stories}&q=s000012",
+        "story": f"/admin/generation/story/{Story.objects.get(ref='s000000').pk}/change/",
+        "answers": answers,
+        "answers of people": f"{answers}&rater__kind__exact=human",
+        "answers of judges (none)": f"{answers}&rater__kind__exact=model",
         "items": "/admin/annotation/item/?study=files",
         "raters": "/admin/annotation/rater/?study=files",
+        "study, after a change": study,
+        "stories, after a change": stories,
+        COUNTS: f"{study}?count",
     }
+
+
+def add_story() -> None:
+    from generation.models import Story
+
+    story = Story.objects.latest("pk")
+    story.pk, story.ref = None, f"after-{story.pk}"
+    story.save()
 
 
 def serve_timings(folder: Path, count: int) -> None:
@@ -63,6 +90,8 @@ def serve_timings(folder: Path, count: int) -> None:
     from studies.models import Role, Study
 
     build(folder, count)
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("VACUUM ANALYZE")  # as the server does by itself, a minute after an import
     client, user = Client(headers={"Host": "localhost"}), User.objects.create(username="editor", is_staff=True)
     set_role(Study.objects.get(), "editor", Role.EDITOR)
     client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
@@ -70,6 +99,8 @@ def serve_timings(folder: Path, count: int) -> None:
     for _ in sys.stdin:
         timings = {}
         for name, url in pages().items():
+            if name.endswith("after a change"):
+                add_story()
             with CaptureQueriesContext(connection) as queries:
                 start = time.perf_counter()
                 if (status := client.get(url).status_code) != 200:
@@ -78,9 +109,10 @@ def serve_timings(folder: Path, count: int) -> None:
         print(json.dumps(timings), flush=True)
 
 
-def start(folder: str, count: int) -> subprocess.Popen[str]:
+def start(folder: str, count: int, database: str | None) -> subprocess.Popen[str]:
     environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
     environment |= {"STORYLENS_HOME": folder, "DJANGO_SETTINGS_MODULE": "storylens.settings"}
+    environment |= {"DATABASE_URL": database} if database else {}
     command = [sys.executable, "-m", "benchmarks.admin_scale", "--stories", str(count), "--inside", folder]
     return subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
@@ -93,6 +125,7 @@ def ask(process: subprocess.Popen[str]) -> dict[str, tuple[float, int]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stories", type=int, default=350_000)
+    parser.add_argument("--postgres", nargs=2, default=[None, None], metavar="URL", help="two empty databases")
     parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.inside:
@@ -100,7 +133,7 @@ def main() -> None:
         return
     sizes = (options.stories // 100, options.stories)
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:  # noqa: SIM117
-        with start(one, sizes[0]) as small, start(other, sizes[1]) as large:
+        with start(one, sizes[0], options.postgres[0]) as small, start(other, sizes[1], options.postgres[1]) as large:
             first, *rounds = [(ask(small), ask(large)) for _ in range(REPEATS + 1)]
     print(f"| page | queries | ms at {sizes[0]:,} | ms at {sizes[1]:,} | ratio | first view at {sizes[1]:,}, ms |")
     print("|---|---|---|---|---|---|")
@@ -110,7 +143,7 @@ def main() -> None:
         queries = [rounds[-1][size][page][1] for size in (0, 1)]
         times = f"{few:.0f} | {many:.0f} | {many / few:.1f} | {first[1][page][0]:.0f}"
         print(f"| {page} | {queries[0]}, {queries[1]} | {times} |")
-        missed += [page] if many > TARGET * few or queries[1] > queries[0] else []
+        missed += [page] if page != COUNTS and (many > TARGET * few or queries[1] > queries[0]) else []
     if missed:
         raise SystemExit(f"Over the target: {', '.join(missed)}")
 

@@ -7,6 +7,8 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import lru_cache
 
+from django.conf import settings
+
 from generation.backends.protocol import Backend, Batcher, Capability, Reply, Request, Scorer, Status
 from generation.backends.registry import backend_class, make_backend, models_forbidden
 from generation.backends.replies import storable
@@ -50,6 +52,9 @@ def current_model(study: Study, name: str) -> ModelConfig:
 
 
 def check_ready(model: ModelConfig) -> None:
+    """Before a run starts. With a broker, keys and GPUs are on the workers' machines, which check for themselves."""
+    if settings.CELERY_BROKER_URL:
+        return
     try:
         backend_for(model).check_ready()
     except InputError as error:

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from django.conf import settings
-
 from analysis.running import analyse
 from analysis.spec import listed_analyses
 from annotation.extraction.extractors import extract_spec, extraction_tasks
@@ -52,9 +50,7 @@ def check_models(study: Study) -> None:
     for model in models_needed(study):
         if current_budget() is not None:
             check_priced(model)
-        # With a broker, keys and GPUs are on the workers' machines.
-        if not settings.CELERY_BROKER_URL:
-            check_ready(model)
+        check_ready(model)
 
 
 def models_needed(study: Study) -> list[ModelConfig]:

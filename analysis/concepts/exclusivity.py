@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from django.conf import settings
-
 from analysis.concepts.options import AUTO, NONE, AssociationsOptions
 from analysis.models import FilterVerdict
 from annotation.extraction.extractors import extract_spec, reading_settings
@@ -69,9 +67,7 @@ def verdicts_on(study: Study, model: str, claims: Iterable[Claim]) -> dict[Claim
 
 def _ask(study: Study, name: str, judge: str, keys: list[str]) -> None:
     model = current_model(study, name)
-    # With a broker, keys and GPUs are on the workers' machines.
-    if not settings.CELERY_BROKER_URL:
-        check_ready(model)
+    check_ready(model)
     title = f"Exclusivity filter with {name}"
     run = run_job(study, Job("exclusivity", judge, title, queue_for(model), keys, {"model": model.pk}))
     if set(keys) & set(study.filter_verdicts.waiting().values_list("key", flat=True)):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from django.conf import settings
 
 from analysis.probes.access import check_probeable
 from analysis.probes.probe import Probe
@@ -43,8 +42,7 @@ def probe_rows(model: ModelConfig, probe: Probe) -> Iterator[pd.DataFrame]:
 
 def _read(model: ModelConfig, probe: Probe, name: str, units: list[Unit]) -> None:
     check_probeable(model.name, backend_for(model))
-    if not settings.CELERY_BROKER_URL:
-        check_ready(model)
+    check_ready(model)
     recipe = _stored_recipe(model, probe)
     parameters = {"model": model.pk, "probe": probe.kind, "recipe": recipe, "parts": name}
     title = f"{probe.title} in {model.label}"

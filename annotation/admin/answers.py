@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 
@@ -34,10 +34,14 @@ class ItemAdmin(LargeTableAdmin):
 
 class RaterKindFilter(admin.ChoicesFieldListFilter):
     def queryset(self, request: HttpRequest, queryset: QuerySet[Answer]) -> QuerySet[Answer]:
-        """By the raters' ids, as a join would make the database sort every answer to find the newest."""
+        """Reads back from these raters' newest answer. A join would make the database sort all of theirs."""
         if not self.lookup_val:
             return queryset
-        return queryset.filter(rater__in=Rater.objects.filter(kind__in=self.lookup_val))
+        raters = Rater.objects.filter(kind__in=self.lookup_val)
+        raters = raters.filter(study__name=request.GET["study"]) if request.GET.get("study") else raters
+        last = Answer.objects.filter(rater=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+        newest = raters.aggregate(pk=Max(Subquery(last), default=0))["pk"]
+        return queryset.filter(Exists(raters.filter(pk=OuterRef("rater"))), pk__lte=newest)
 
 
 @admin.register(Answer)
