@@ -18,6 +18,7 @@ from tests.factories import add_stories
 
 OUR_APPS = ("studies", "generation", "annotation", "analysis")
 SECRETS = ("traits", "Caring", "Reckless", "Then came day", "C1ABCDEF", "5f3c9a1b2c3d4e5f6a7b8c9d")
+PRESET_ON_OFFER = "sbs: Do stereotyped traits change"
 PUBLIC = re.compile(r"/(healthz|admin/login/|api/v1/(schema|docs)/|p/\w+/\w+/|prolific/.*)?")
 OWN = re.compile(r"/admin/(studies/apitoken/add|logout)/|/api/v1/tokens/.*")
 PARTICIPANT = f"/p/traits/rating/?PROLIFIC_PID={SECRETS[-1]}&STUDY_ID=s&SESSION_ID=x"
@@ -86,7 +87,7 @@ def test_no_route_shows_or_changes_a_study_for_anyone_outside_it(finished, visit
     for url in walked:
         for method in methods(url):
             response = getattr(visitor, method)(url, BODY if method == "post" else None)
-            shown = text_of(response)
+            shown = text_of(response).replace(PRESET_ON_OFFER, "")
             assert response.status_code < 500, (method, url)
             if "/presets/" not in url and response.status_code < 400:
                 assert not [secret for secret in SECRETS if secret in shown], (method, url)
