@@ -26,6 +26,8 @@ services:
 
   analysis-worker:
     <<: *storylens
+    # Merging concepts loads a model, so COMPOSE_PROFILES=local gives this worker torch too.
+    build: {context: ., args: {EXTRAS: "${COMPOSE_PROFILES:+[local]}"}}
     command: [worker, --queues, analysis]
 
   model-worker:
