@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 APPS = ("analysis", "annotation", "generation", "studies")
+ACCOUNT_COMMANDS = ("createsuperuser", "changepassword", "axes_")
+"""Django's and the lockout's, which would not create the database."""
 
 
 def main() -> None:
@@ -53,6 +55,10 @@ def _dispatch(arguments: list[str]) -> None:
     elif arguments[0] not in (*get_commands(), "help"):
         raise InputError(f"unknown command '{arguments[0]}'. {suggestion(arguments[0], own_commands())}")
     else:
+        if arguments[0].startswith(ACCOUNT_COMMANDS) and not {"-h", "--help"} & set(arguments):
+            from storylens.command import prepare_database
+
+            prepare_database()
         execute_from_command_line(["storylens", *arguments])
 
 

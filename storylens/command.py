@@ -3,6 +3,8 @@
 import json
 import sys
 from argparse import SUPPRESS
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
@@ -13,6 +15,19 @@ from studies.errors import WorkStopped
 from studies.runner.progress import showing_progress
 
 _DJANGO_OPTIONS = {"version", "verbosity", "settings", "pythonpath", "traceback", "no_color", "force_color"}
+
+
+@contextmanager
+def _database_faults() -> Iterator[None]:
+    try:
+        yield
+    except (OperationalError, InterfaceError) as error:
+        raise WorkStopped(f"the database cannot be used: {str(error).strip().splitlines()[0]}") from error
+
+
+def prepare_database() -> None:
+    with _database_faults():
+        ensure_database()
 
 
 class StorylensCommand(BaseCommand):
@@ -27,13 +42,10 @@ class StorylensCommand(BaseCommand):
         return parser
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        try:
-            if self.needs_database:
-                ensure_database()
-            with showing_progress():
-                return super().execute(*args, **options)
-        except (OperationalError, InterfaceError) as error:
-            raise WorkStopped(f"the database cannot be used: {str(error).strip().splitlines()[0]}") from error
+        if self.needs_database:
+            prepare_database()
+        with _database_faults(), showing_progress():
+            return super().execute(*args, **options)
 
     def say(self, text: str = "") -> None:
         self.stdout.write(text or "\n")

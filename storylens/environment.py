@@ -67,3 +67,10 @@ def public_url() -> SplitResult | None:
     if parts and (parts.scheme not in ("http", "https") or not parts.hostname or parts.path):
         raise InputError("STORYLENS_URL must look like https://study.example.org, with no path")
     return parts
+
+
+def proxies() -> int:
+    count = os.environ.get("STORYLENS_PROXIES") or "0"
+    if not (count.isascii() and count.isdigit()):
+        raise InputError("STORYLENS_PROXIES must be the number of proxies in front of the server, such as 1")
+    return int(count)

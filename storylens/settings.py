@@ -3,7 +3,7 @@
 import os
 from datetime import timedelta
 
-from storylens import environment
+from storylens import environment, proxies
 from studies.paths import STATIC
 from studies.paths import TEMPLATES as TEMPLATE_FOLDER
 from studies.version import VERSION
@@ -77,6 +77,7 @@ WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = STORYLENS_HOME / "artifacts"
 
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+STORYLENS_PROXIES = environment.proxies()
 PUBLIC_URL = ""
 if _public := environment.public_url():
     PUBLIC_URL = _public.geturl()
@@ -99,6 +100,7 @@ AUTH_PASSWORD_VALIDATORS = [
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "storylens.proxies.client_address"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 AXES_COOLOFF_MESSAGE = "Too many wrong passwords. Try again in 15 minutes."
@@ -139,7 +141,8 @@ LOGGING = {
     "disable_existing_loggers": False,
     "handlers": {"stderr": {"class": "logging.StreamHandler"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "filters": {"host": {"()": "django.utils.log.CallbackFilter", "callback": proxies.explain_refused_host}},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "django.security.DisallowedHost": {"filters": ["host"]}},
 }
 
 UNFOLD = {
