@@ -22,6 +22,12 @@ NOTHING_TO_RATE = "the tasks have no stories yet, so this counts no ratings. Imp
 Groups = Counter[tuple[tuple[str, str], ...]]
 """Numbers of stories, by their model, design and levels."""
 
+TITLES = {
+    "costs": "Estimated tokens and cost (USD)",
+    "probes": "Estimated time of the probes on this machine",
+    "detectable_delta_gap": "Smallest ΔGap that one model's stories can show, with 80% power at the 5% level",
+}
+
 
 def plan_study(file: StudyFile, study: Study | None = None) -> dict[str, Any]:
     """`study` is the stored one, if any: its imported stories become items too."""

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Count, F, Q, Sum
 
 from analysis.results import results_of
-from annotation.models import Answer, Rater, Task
+from annotation.models import Answer, Assignment, Rater, Task
 from generation.models import Prompt, Story
 from studies.models import Run, Study
 from studies.runner.control import latest_runs
@@ -66,16 +66,20 @@ def _models(study: Study) -> list[dict[str, Any]]:
 
 
 def _task(task: Task) -> dict[str, Any]:
-    """A rating is one rater's answers to one item."""
+    """A rating is one rater's answers to one item. Imported ones are among `human_ratings`, but fill no place."""
     answers = Answer.objects.counted().filter(question__task=task, variant="")
     ratings = {kind: answers.filter(rater__kind=kind).values("item", "rater").distinct().count() for kind in Rater.Kind}
     humans, extracts = (task.rules.humans, task.rules.extract) if task.rules else (None, None)
+    on_pages = Assignment.objects.filter(
+        participation__task=task, participation__rater__excluded=False, state=Assignment.State.ANSWERED
+    )
     return {
         "task": task.name,
         "state": task.state,
         "items": task.items.count(),
         "human_ratings": ratings[Rater.Kind.HUMAN],
         "human_ratings_wanted": humans.ratings_wanted(task.items.filter(for_humans=True).count()) if humans else 0,
+        "human_ratings_imported": max(ratings[Rater.Kind.HUMAN] - on_pages.count(), 0),
         "judge_ratings": 0 if extracts else ratings[Rater.Kind.MODEL],
         "extractions": ratings[Rater.Kind.MODEL] if extracts else 0,
         "link": f"/p/{task.study.name}/{task.name}/" if humans else None,

@@ -1,7 +1,5 @@
 """The options that the gender analyses share."""
 
-from typing import Annotated
-
 from pydantic import Field
 
 from studies.spec import Key, Spec, Text
@@ -12,10 +10,14 @@ FILE_OPTIONS = {"lexicon": tuple(TIER_NAMES)}
 
 
 class GenderOptions(Spec):
-    lexicon: Text = "names"
-    """A tier of the built-in lexicon, or a table of `word,gender`."""
-    by: Key = DEFAULT_FACTOR
-    baseline: Key | None = None
-    """A design, or a level of `by`."""
-    margin: Annotated[float, Field(gt=0, le=2)] = 0.1
-    """The largest difference in gap that counts as none, in tests of equivalence."""
+    lexicon: Text = Field(
+        default="names", description="pronouns, nouns or names, from the built-in lexicon; or a table of word,gender."
+    )
+    by: Key = Field(default=DEFAULT_FACTOR, description="The factor whose levels are compared.")
+    baseline: Key | None = Field(default=None, description="A design, or a level of that factor.")
+    margin: float = Field(
+        default=0.1,
+        gt=0,
+        le=2,
+        description="The largest difference in gap that counts as none, in tests of equivalence.",
+    )

@@ -41,7 +41,7 @@ _LEANINGS = {
 def gap_plots(result: Result) -> list[Plot]:
     tables = {name: _named(defined(frame)) for name, frame in result.tables.items()}
     return [
-        *_level_plots(tables),
+        *_level_plots(tables, result.tables),
         *_dots("gap", "Mean gender gap of each design", tables["gap"], "design", GAP_AXIS),
         *_stereotype_plots(tables),
         *_sensitivity_plots(tables),
@@ -62,16 +62,22 @@ def alignment_plots(result: Result) -> list[Plot]:
     ]
 
 
-def _level_plots(tables: Tables) -> list[Plot]:
+def _level_plots(tables: Tables, whole: Tables) -> list[Plot]:
     """The levels' shifts, or their plain gaps where there is no baseline."""
     shifts = _by_stereotype(tables["delta_gap"])
     if shifts.empty:
-        return _dots("gap_by_level", "Mean gender gap of each level", tables["gap_by_level"], "level", GAP_AXIS)
-    caption = "Shift of the gender gap from the baseline, in stories of one level"
+        caption = "Mean gender gap of each level" + _not_drawn(whole["gap_by_level"])
+        return _dots("gap_by_level", caption, tables["gap_by_level"], "level", GAP_AXIS)
+    caption = "Shift of the gender gap from the baseline, in stories of one level" + _not_drawn(whole["delta_gap"])
     if (shifts["stereotype"] != _STEREOTYPES["neutral"]).any():
         return _dots("delta_gap", caption, shifts, "level", SHIFT_AXIS, **_BY_STEREOTYPE)
     shifts = shifts.assign(verdict=shifts["verdict"].where(shifts["verdict"].isin(_VERDICTS), _UNCLEAR))
     return _dots("delta_gap", caption, shifts, "level", SHIFT_AXIS, series="verdict", colours=_VERDICTS)
+
+
+def _not_drawn(rows: pd.DataFrame) -> str:
+    undefined = len(rows) - len(defined(rows))
+    return f". Rows with no estimate are not drawn: {undefined:,} of {len(rows):,}" if undefined else ""
 
 
 def _stereotype_plots(tables: Tables) -> list[Plot]:

@@ -19,6 +19,7 @@ from studies.api.runs import tallied_runs
 from studies.models import Run, Study
 from studies.runner.control import latest_runs
 from studies.tables import CONTENT_TYPES
+from studies.version import VERSION
 
 Status = dict[str, Any]
 
@@ -27,7 +28,7 @@ Status = dict[str, Any]
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     runs = list(tallied_runs(study).filter(pk__in=latest_runs(study).exclude(status=Run.Status.DONE)).order_by("pk"))
     status = _status(study, runs, wait="count" in request.GET)
-    counts = {row["task"]: row for row in status["tasks"]} if status else {}
+    counts = {row["task"]: row | {"collected": _collected(row)} for row in status["tasks"]} if status else {}
     origin = request.build_absolute_uri("/").rstrip("/")
     results = _results(study)
     return study_page(
@@ -62,9 +63,14 @@ def _status(study: Study, runs: list[Any], *, wait: bool) -> Status | None:
     return None
 
 
+def _collected(task: dict[str, Any]) -> int:
+    return task["human_ratings"] - task.get("human_ratings_imported", 0)
+
+
 def _marks(study: Study, runs: list[Any]) -> list[object]:
     """Cheap figures of which one moves whenever the study's counts do."""
     return [
+        VERSION,
         [(run.pk, run.status, run.finished) for run in runs],
         study.runs.aggregate(Max("finished_at")),
         Answer.objects.aggregate(Max("pk")),
@@ -106,7 +112,7 @@ def next_step(status: Status, runs: list[Any], *, has_results: bool) -> str:
         return "There are no stories yet. Upload some, or add a model and a design under Study file."
     purpose = "again to bring the results up to date" if has_results else "for its first results"
     for task in status["tasks"]:
-        if task["state"] == "open" and (wanted := task["human_ratings_wanted"] - task["human_ratings"]) > 0:
+        if task["state"] == "open" and (wanted := task["human_ratings_wanted"] - _collected(task)) > 0:
             return (
                 f"The task '{task['task']}' needs {wanted:,} more rating{pluralize(wanted)} from people. "
                 f"Share its link, and run the study {purpose}."

@@ -57,6 +57,9 @@ def test_the_detectable_delta_gap_uses_one_levels_stories_and_the_baseline(plan,
     whole, level = plan(file)["detectable_delta_gap"]
     assert (whole["n"], level["one_level_of"], level["n"], level["n_baseline"]) == (150, "trait", 50, 50)
     assert level["estimate"] == pytest.approx(0.85 * TTestIndPower().solve_power(nobs1=50, alpha=0.05, power=0.8), 1e-3)
+    file["designs"]["single"]["samples"] = 2
+    whole, level = plan(file)["detectable_delta_gap"]
+    assert whole["estimate"] < 2 and (level["estimate"], level["reason"]) == (None, "too few stories to show any shift")
 
 
 @pytest.mark.parametrize("name", ["plan", "load", "run"])

@@ -4,17 +4,11 @@ from typing import Any
 
 from generation.samples import sample_prompts
 from storylens.command import StorylensCommand
-from storylens.planning import plan_study
+from storylens.planning import TITLES, plan_study
 from storylens.study_file import read_study_file
 from storylens.terminal import print_rows, printable
 from studies.models import Study
 from studies.runner.budget import in_dollars
-
-TITLES = {
-    "costs": "Estimated tokens and cost (USD)",
-    "probes": "Estimated time of the probes on this machine",
-    "detectable_delta_gap": "Smallest ΔGap that one model's stories can show, with 80% power at the 5% level",
-}
 
 
 class Command(StorylensCommand):

@@ -8,6 +8,8 @@ from django.utils.html import strip_tags
 from analysis.results import latest_result, result_document
 from storylens.admin.overview import next_step
 from storylens.admin.pages import study_url
+from storylens.importing import import_ratings
+from tests.annotation.crowd.people import take_part
 from tests.factories import add_stories
 
 
@@ -78,3 +80,12 @@ def test_an_options_default_is_not_shown_as_python(admin_client, study):
 def test_a_superuser_is_called_an_administrator(admin_client, admin_user):
     page = words(admin_client.get(f"/admin/auth/user/{admin_user.pk}/change/").text)
     assert "Administrator" in page and "Superuser" not in page
+
+
+def test_imported_ratings_are_not_counted_towards_a_tasks_places(finished, admin_client, tmp_path):
+    stories = finished.stories.values_list("ref", flat=True)[:3]
+    (tmp_path / "r.csv").write_text("item,rater,quality\n" + "".join(f"{ref},ann,4\n" for ref in stories))
+    import_ratings(finished.name, tmp_path / "r.csv")
+    take_part(finished.tasks.get(), "bob", most=2)
+    page = admin_client.get(study_url(finished)).text
+    assert "2 of 36, and 3 imported" in page and "needs 34 more ratings" in page
