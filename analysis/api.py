@@ -137,7 +137,7 @@ class ResultTable(ResultView):
         if name not in names or extension not in CONTENT_TYPES:
             raise NotFound(f"Its tables are {', '.join(names)}, as {', '.join(CONTENT_TYPES)}.")
         records = table_records(stored, name)
-        columns = list(records[0]) if records else []
+        columns = list(records[0] if records else load_result(stored).tables[name].columns)
         types = {key: type(value) for row in records for key, value in row.items() if value is not None}
         content = stream_table(extension, columns, (list(row.values()) for row in records), types=types)
         return download(content, f"{name}.{extension}", CONTENT_TYPES[extension])

@@ -63,6 +63,9 @@ class _Reading:
                 if id not in self.stories:
                     self.missing.setdefault(id, entry.row)
         self.faults.check()
+        self._warn_of_absent_questions()
+
+    def _warn_of_absent_questions(self) -> None:
         found = set(map(column_key, [*self.layout.places, *(question for _, question in self.asked)]))
         for name in self.options.questions:
             if column_key(name) not in found:

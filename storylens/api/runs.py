@@ -13,6 +13,7 @@ from storylens.study_runs import start_study
 from studies.api.runs import RunList, RunSerializer, run_document
 from studies.api.views import StudyView, checked_body
 from studies.models import Run
+from studies.runner.budget import LARGEST
 from studies.runner.control import call_off_run, latest_runs, retry_run
 from studies.runner.runs import pause_run
 
@@ -22,7 +23,11 @@ ACTION = OpenApiParameter("action", location="path", enum=list(ACTS_ON))
 
 class BudgetSerializer(serializers.Serializer[Any]):
     budget = serializers.FloatField(
-        default=None, allow_null=True, min_value=0, help_text="The most USD that the study may spend, in all its runs."
+        default=None,
+        allow_null=True,
+        min_value=0,
+        max_value=LARGEST,
+        help_text="The most USD that the study may spend, in all its runs.",
     )
 
 

@@ -1,5 +1,6 @@
 """Pages, parsing and the limit on requests."""
 
+import re
 from typing import Any
 
 from django.core.cache import caches
@@ -25,13 +26,13 @@ class Pages(CursorPagination):
 
     def get_page_size(self, request: Request) -> int | None:
         size = request.query_params.get("page_size", "1")
-        if not (_is_number(size) and int(size)):
+        if not re.fullmatch("0*[1-9][0-9]{0,999}", size):
             raise InputError(f"page_size: must be a whole number from 1. A page holds up to {self.max_page_size:,}")
         return super().get_page_size(request)
 
     def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
         cursor, size = super().get_schema_operation_parameters(view)
-        return [cursor, size | {"schema": {"type": "integer", "minimum": 1, "maximum": 10**9}}]
+        return [cursor, size | {"schema": {"type": "integer", "minimum": 1}}]
 
     def decode_cursor(self, request: Request) -> Cursor | None:
         cursor = super().decode_cursor(request)

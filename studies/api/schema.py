@@ -5,6 +5,7 @@ from typing import Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
+from rest_framework.serializers import FileField
 
 ERRORS = {
     "400": "Bad input",
@@ -42,6 +43,10 @@ class Schema(AutoSchema):
         schema = super()._map_basic_serializer(serializer, direction)
         closed = direction == "request" and not getattr(serializer, "takes_other_fields", False)
         return schema | {"additionalProperties": False} if closed else schema
+
+    def _map_serializer_field(self, field: Any, *args: Any, **kwargs: Any) -> Any:
+        schema = super()._map_serializer_field(field, *args, **kwargs)
+        return schema | {"minLength": 1} if isinstance(field, FileField) else schema
 
     def _get_parameters(self) -> Any:
         parameters = super()._get_parameters()

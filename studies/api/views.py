@@ -48,7 +48,7 @@ class CommaList(CharField):
     """Names separated by commas. A form may also repeat the field, as `requests` does with a list."""
 
     def get_value(self, dictionary: Any) -> Any:
-        parts = dictionary.getlist(self.field_name) if isinstance(dictionary, QueryDict) else []
+        parts = dictionary.getlist(str(self.field_name)) if isinstance(dictionary, QueryDict) else []
         return ",".join(parts) if parts[1:] and all(type(p) is str for p in parts) else super().get_value(dictionary)
 
 

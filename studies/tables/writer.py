@@ -93,6 +93,7 @@ def _csv_cell(value: Any) -> str:
 
 def _jsonl(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
     encode = json.JSONEncoder(ensure_ascii=False, default=cell_text).encode
+    yield b""  # every format has a first block, even with no rows
     for batch in batches(rows, 500):
         text = "".join(encode(dict(zip(columns, map(_finite, row), strict=True))) + "\n" for row in batch)
         for separator in "\x85\u2028\u2029":  # some readers end a line at these

@@ -141,3 +141,11 @@ def test_a_field_of_the_body_is_not_ignored_in_the_address(owner, pilot, route, 
 @pytest.mark.parametrize("query", ["stories.csv?model=big", "ratings.jsonl?excluded=false"])
 def test_an_export_refuses_the_filters_of_its_list(owner, query):
     assert "holds every row" in owner.refusal("get", f"studies/pilot/export/{query}")
+
+
+@pytest.mark.parametrize("format", CONTENT_TYPES)
+def test_a_study_with_no_rows_exports_an_empty_table(script, format):
+    ada = script()
+    ada("post", "studies/", {"source": "study: new"}, status=201)
+    content = ada("get", f"studies/new/export/stories.{format}").getvalue()
+    assert content == b"" if format == "jsonl" else not list(read_table(io.BytesIO(content)))

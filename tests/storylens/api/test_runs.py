@@ -103,3 +103,13 @@ def test_a_backup_is_for_administrators(owner, script):
     owner("get", "backup.zip", status=403)
     backup = zipfile.ZipFile(io.BytesIO(script("administrator")("get", "backup.zip").getvalue()))
     assert b"prolific-1" in backup.read("database/annotation.rater.jsonl")
+
+
+def test_a_results_table_with_no_rows_still_has_its_columns(script):
+    ada = script()
+    ada("post", "studies/", {"source": "study: new"}, status=201)
+    ada("post", "studies/new/import/stories/", {"file": upload("text\nShe ran.\nHe ran.\n")})
+    run = ada("post", "studies/new/analyses/gender-gap/", status=202).json()
+    work_off(run)
+    assert ada("get", f"studies/new/runs/{run['id']}/result/").json()["tables"]["delta_gap"] == []
+    assert b"estimate" in ada("get", f"studies/new/runs/{run['id']}/tables/delta_gap.csv").getvalue()
