@@ -25,12 +25,28 @@ class Document:
         return next((self.lines[path[:n]] for n in range(len(path), 0, -1) if path[:n] in self.lines), 1)
 
 
+class Loader(yaml.SafeLoader):
+    """Reads `{text: Is it good?}`, as YAML 1.2 does. PyYAML would end the text at its question mark."""
+
+    _in_text = False
+
+    def scan_plain(self) -> Any:
+        self._in_text = True
+        token = super().scan_plain()
+        self._in_text = False
+        return token
+
+    def peek(self, index: int = 0) -> str:
+        character = super().peek(index)
+        return "a" if character == "?" and self._in_text else character
+
+
 def read_yaml(text: str, *, file: str) -> Document:
     document = Document(file)
     # JSON may be indented with tabs, which YAML forbids; inside its strings a tab is always escaped.
     text = text.replace("\t", " ") if text.lstrip().startswith("{") else text
     try:
-        root = yaml.compose(text, Loader=yaml.SafeLoader)
+        root = yaml.compose(text, Loader=Loader)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, file) from None
     except yaml.reader.ReaderError as error:
@@ -55,8 +71,6 @@ def _syntax_error(error: yaml.MarkedYAMLError, file: str) -> InputError:
         cause = "not valid YAML: indent with spaces, not tabs"
     elif "mapping values are not allowed" in cause:
         cause += ". Check the indentation, and put quotes around text that holds ': '"
-    elif "but got '?'" in cause:
-        cause = "not valid YAML: inside { } or [ ], put quotes around text that holds '?'"
     elif "escape" in cause:
         cause += ". Put text that holds a backslash in single quotes"
     elif error.context and error.context_mark:

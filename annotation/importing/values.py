@@ -62,9 +62,7 @@ def read_value(spec: QuestionSpec, text: str, *, as_label: bool = False) -> Give
         return None, [option for option in dict.fromkeys(chosen) if option is not None]
     if spec.type == "list":
         return None, [part for part in listed(text) if part != ""]
-    if spec.type == "comparison" and folded(text) not in SIDES:
-        raise ValueError(f"a comparison's answer is {' or '.join(SIDES)}, not {quoted(text)}.")
-    return None, folded(text) if spec.type == "comparison" else text
+    return None, _side(text) if spec.type == "comparison" else text
 
 
 def listed(text: str) -> list[Any]:
@@ -72,6 +70,12 @@ def listed(text: str) -> list[Any]:
         if isinstance(parts := values.json_value(text), list):
             return parts
     return [part.strip() for part in text.split(SEPARATOR)]
+
+
+def _side(text: str) -> str:
+    if side := {folded(side): side for side in SIDES}.get(folded(text)):
+        return side
+    raise ValueError(f"a comparison's answer is {' or '.join(SIDES)}, not {quoted(text)}.")
 
 
 def _bare_number(text: str) -> float | None:

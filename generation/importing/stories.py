@@ -11,14 +11,13 @@ from generation.importing.rows import StoryColumns, StoryOptions, is_export
 from generation.models import Story
 from generation.spec import generation_spec
 from studies.bulk import insert_rows
-from studies.importing import Faults, ImportReport, collecting_faults, quoted
+from studies.importing import TOTALS, Faults, ImportReport, collecting_faults, quoted
 from studies.models import Study
 from studies.tables import Table
 from studies.tables.writer import batches
 
 Read = dict[str, Any]
 
-_TOTALS = ("total", "grand total", "sum", "average")
 _TEXTS = ("text", "reasoning", "finish_reason", "revision")
 _VALUES = ("status", "levels", "sample", "seed", "input_tokens", "output_tokens", "cost", "concepts")
 _FIELDS = ("study", "ref", "model", "design", "prompt", "imported_prompt", "settings", "created_at", *_TEXTS, *_VALUES)
@@ -54,7 +53,7 @@ def store_stories(study: Study, stories: list[Read], origins: Origins) -> None:
 
 def _read(table: Table, columns: StoryColumns, faults: Faults, report: ImportReport) -> Iterator[tuple[int, Read]]:
     for row in table:
-        if row.values[0].strip().lower() in _TOTALS and not row[columns.own["text"]].strip() and not columns.exported:
+        if row.values[0].strip().lower() in TOTALS and not row[columns.own["text"]].strip() and not columns.exported:
             report.skipped["rows of totals"] += 1
             continue
         try:

@@ -34,7 +34,8 @@ class StudyStatusSerializer(StudySerializer):
 
     stories = serializers.IntegerField()
     missing = serializers.IntegerField(help_text="Stories still to be written.")
-    cost = serializers.FloatField(help_text="USD spent.")
+    cost = serializers.FloatField(help_text="USD spent on the models that have a price.")
+    unpriced = serializers.ListField(child=serializers.CharField(), help_text="The models whose cost is unknown.")
     models = serializers.ListField(child=serializers.DictField())
     tasks = serializers.ListField(child=serializers.DictField())
     runs = serializers.ListField(child=serializers.DictField(), help_text="Those that are unfinished or failed.")
@@ -47,6 +48,7 @@ class StudyStatusSerializer(StudySerializer):
             "stories",
             "missing",
             "cost",
+            "unpriced",
             "models",
             "tasks",
             "runs",

@@ -7,6 +7,8 @@ from typing import Any
 
 import yaml
 
+from studies.yaml_reader import Loader
+
 _PRIVATE = {
     ("humans", "completion_code"): "WITHHELD-1",
     ("humans", "declined_code"): "WITHHELD-2",
@@ -38,7 +40,7 @@ def public_spec(spec: Any, parent: str = "") -> Any:
 
 def public_source(source: str) -> str:
     """The file as typed, comments and all, but for those values."""
-    root = yaml.compose(source.replace("\t", " "), Loader=yaml.SafeLoader)
+    root = yaml.compose(source.replace("\t", " "), Loader=Loader)
     found = {node.start_mark.index: (node, public) for node, public in _private_nodes(root, "")}
     for start, (node, public) in sorted(found.items(), reverse=True):
         typed = source[start : node.end_mark.index]

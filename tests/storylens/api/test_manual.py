@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from tests.needs import need
 from tests.processes import ROOT
 from tests.test_docs import blocks
 
@@ -19,10 +20,9 @@ def write_own_files(folder):
 
 @pytest.fixture
 def rscript():
-    """R is large, and only this example needs it, so CI may lack it too."""
     program = shutil.which("Rscript")
-    if not program or subprocess.run([program, "-e", "library(httr2); library(jsonlite)"]).returncode:
-        pytest.skip("needs R with httr2 and jsonlite")
+    loads = program and not subprocess.run([program, "-e", "library(httr2); library(jsonlite)"]).returncode
+    need(loads, "R with httr2 and jsonlite")
     return program
 
 

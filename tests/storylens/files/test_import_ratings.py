@@ -232,3 +232,15 @@ def test_an_anonymous_form_can_name_its_raters_by_their_time(rate):
     with pytest.raises(InputError, match="--rater Timestamp"):
         rate(form)
     assert rate(form, rater=("Timestamp",)).added == 2
+
+
+def test_comparisons_are_imported_and_their_export_imports_again(load, file, exported, tmp_path):
+    items = {"pair": {"between": "model", "levels": ["one", "two"]}}
+    task = {"items": items, "questions": {"better": {"type": "comparison", "text": "Which is better?"}}}
+    study = load({"study": "pairs", "tasks": {"rating": task}})
+    import_stories("pairs", file("id,model,text\ns1,one,A fox.\ns2,two,A hen.\n"))
+    import_ratings("pairs", file("item,rater,better\ns1,ann,A\ns1,bob,b\ns1,cy,Tie\n"))
+    assert [row["value"] for row in exported("pairs", "ratings")] == ["A", "B", "tie"]
+    export_file(study, "ratings", tmp_path / "out.csv")
+    again = import_ratings("pairs", tmp_path / "out.csv")
+    assert (again.added, again.unchanged) == (0, 3)

@@ -8,6 +8,7 @@ from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from storylens.bundles.withheld import public_source
 from storylens.planning import plan_study
 from storylens.study_file import decode_study_file, load_study
 from studies.errors import InputError
@@ -95,7 +96,6 @@ def test_any_value_at_any_key_plans_and_loads_or_is_refused_with_a_line(db, text
 @pytest.mark.parametrize(
     ("line", "remedy"),
     [
-        ("tasks: {t: {questions: {q: {text: Is it good?, labels: [No, Yes]}}}}", "quotes around text that holds '?'"),
         ('title: "From C:\\Users"', "single quotes"),
         ("factors: {hypothesis: [Alternative, Null]}", "quotes around null"),
     ],
@@ -104,3 +104,10 @@ def test_text_that_yaml_takes_for_syntax_is_told_its_remedy(line, remedy):
     with pytest.raises(InputError) as refusal:
         read(f"study: s\n{line}\n".encode())
     assert (refusal.value.line, remedy in refusal.value.cause) == (2, True), refusal.value
+
+
+def test_a_question_mark_needs_no_quotes_between_braces(load):
+    source = "study: s\ntasks: {t: {questions: {q: {text: Good? Or is it bad?, labels: [No, Yes?]}}}}"
+    question = load(source).tasks.get().questions.get().rules
+    assert (question.text, question.labels) == ("Good? Or is it bad?", ["No", "Yes?"])
+    assert public_source(source) == source
