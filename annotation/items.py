@@ -38,13 +38,13 @@ class Place:
     side: Group = ()
     other: int | None = None
     """The story shown beside it."""
-    asked: bool = False
-    """It has a question. Nobody is paid to read a story that has none."""
     used: bool = False
     in_use: bool = False
     selected: bool = False
     for_humans: bool = False
     probability: float = 0.0
+    asked: bool = False
+    """It has a question. Nobody is paid to read a story that has none."""
 
 
 @transaction.atomic

@@ -109,7 +109,7 @@ def serve_timings(folder: Path, count: int) -> None:
         print(json.dumps(timings), flush=True)
 
 
-def start(folder: str, count: int, database: str | None) -> subprocess.Popen[str]:
+def start(folder: str, count: int, database: str | None = None) -> subprocess.Popen[str]:
     environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
     environment |= {"STORYLENS_HOME": folder, "DJANGO_SETTINGS_MODULE": "storylens.settings"}
     environment |= {"DATABASE_URL": database} if database else {}
