@@ -13,6 +13,7 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model, QuerySet
 
 from studies.archives.zips import Archive
@@ -68,15 +69,12 @@ def schema_of(archive: Archive) -> Schema:
 
 def migrate_to(schema: Schema) -> None:
     """Backwards or forwards, until just these migrations are applied."""
-    graph = MigrationLoader(None).graph
-    last = {
-        app: name for leaf in graph.leaf_nodes() for app, name in graph.forwards_plan(leaf) if (app, name) in schema
-    }
+    last = dict(sorted(schema))  # an app's migrations are numbered in order
     for app in sorted({app for app, _ in set(current_schema()) - set(schema)}):
         MigrationExecutor(connection).migrate([(app, last.get(app))])
-    MigrationExecutor(connection).migrate(
-        [(app, last[app]) for app in {app for app, _ in set(schema) - set(current_schema())}]
-    )
+    for app in sorted(last):
+        if (app, last[app]) not in MigrationRecorder(connection).applied_migrations():
+            MigrationExecutor(connection).migrate([(app, last[app])])
 
 
 def member_name(model: type[Model]) -> str:

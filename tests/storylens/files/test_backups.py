@@ -6,7 +6,7 @@ from django.core.management import call_command
 
 from storylens.backups import create_backup, restore_backup
 from storylens.importing import import_ratings, import_stories
-from studies.archives.rows import current_schema, latest_schema
+from studies.archives.rows import current_schema, latest_schema, migrate_to
 from studies.artifacts import attach, read_attachment
 from studies.errors import InputError
 from studies.models import Study
@@ -59,6 +59,14 @@ def test_a_backup_from_before_an_upgrade_is_upgraded(lab):
     restore_backup(path, replace=True)
     assert current_schema() == latest_schema()
     assert find_token(lab[1])
+
+
+def test_the_tables_take_just_the_shape_that_is_asked_for():
+    whole = latest_schema()
+    older = [node for node in whole if node != max(node for node in whole if node[0] == "auth")]
+    for schema in (older, whole):
+        migrate_to(schema)
+        assert current_schema() == schema
 
 
 def test_from_sqlite_to_postgresql_and_back(lab, postgres, tmp_path, file, exported):
