@@ -38,6 +38,11 @@ def print_rows(title: str, rows: Sequence[Mapping[str, Any]]) -> None:
         console.print(Text(f"--json also gives {', '.join(hidden)}"))
 
 
+def print_tasks(tasks: Sequence[Mapping[str, Any]]) -> None:
+    unused = [key for key in ("human_ratings_imported", "extractions") if not any(task[key] for task in tasks)]
+    print_rows("Tasks", [{key: value for key, value in task.items() if key not in unused} for task in tasks])
+
+
 def _too_wide(columns: list[str], rows: Sequence[Mapping[str, Any]], width: int) -> list[str]:
     """A result's further columns that do not fit. Its keys and main figures always stay, and text can wrap."""
     further = [key for key in columns[columns.index("n") :] if key not in MAIN] if "n" in columns else []

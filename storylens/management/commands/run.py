@@ -7,7 +7,7 @@ from storylens.run_command import add_budget_option
 from storylens.standing import study_status
 from storylens.steps import run_study
 from storylens.study_file import load_study, read_study_file
-from storylens.terminal import print_findings, print_rows
+from storylens.terminal import print_findings, print_rows, print_tasks
 from studies.errors import WorkStopped
 from studies.runner.budget import spending_at_most
 
@@ -28,7 +28,7 @@ class Command(StorylensCommand):
             progress = run_study(study)
         status = study_status(study)
         print_rows("Stories", status["models"])
-        print_rows("Tasks", status["tasks"])
+        print_tasks(status["tasks"])
         for result in progress.results:
             print_findings(result, most=4)
         if progress.failures:

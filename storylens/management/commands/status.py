@@ -3,7 +3,7 @@ from typing import Any
 
 from storylens.command import StorylensCommand
 from storylens.standing import spent, study_status
-from storylens.terminal import print_rows, printable
+from storylens.terminal import print_rows, print_tasks, printable
 from studies.access import find_study
 
 
@@ -21,6 +21,6 @@ class Command(StorylensCommand):
             return
         self.say(f"{study}: {status['stories']:,} stories, {status['missing']:,} to write, {printable(spent(status))}")
         print_rows("Stories", status["models"])
-        print_rows("Tasks", status["tasks"])
+        print_tasks(status["tasks"])
         print_rows("Unfinished runs", status["runs"])
         self.say(f"\nResults: {', '.join(status['analyses']) or 'none yet'}")
