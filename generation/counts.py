@@ -40,8 +40,9 @@ def is_large(rows: QuerySet[Any]) -> bool:
 def levels_in_use(study: Study, *, most: int = MOST_LEVELS) -> dict[str, list[str]]:
     """Each factor's levels, for the factors that have no more than `most`. Only new stories are read."""
     key, newest = _key(study, f"levels {most} {study.created_at}"), _newest(study)
-    seen, found = caches["counts"].get(key, (0, {}))
-    if newest < seen:  # a backup was restored
+    loaded_at, seen, found = caches["counts"].get(key, (None, 0, {}))
+    # Loading a study file can give stored stories a `wording`, or take it away.
+    if loaded_at != study.loaded_at or newest < seen:
         seen, found = 0, {}
     if newest != seen:
         unseen = study.stories.filter(pk__gt=seen - LATE_IDS).values_list(Cast("levels", TextField()), flat=True)
@@ -49,7 +50,7 @@ def levels_in_use(study: Study, *, most: int = MOST_LEVELS) -> dict[str, list[st
             for factor, levels in json.loads(text).items():
                 if len(found.setdefault(factor, set())) <= most:
                     found[factor].update(levels.split(SEPARATOR))
-        caches["counts"].set(key, (newest, found), timeout=None)
+        caches["counts"].set(key, (study.loaded_at, newest, found), timeout=None)
     return {factor: sorted(levels) for factor, levels in sorted(found.items()) if len(levels) <= most}
 
 

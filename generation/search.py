@@ -72,10 +72,10 @@ class Level:
 
 def terms_of(query: str) -> list[Term]:
     """Quotes make a phrase, and a star in front lets a term start within a word. A pasted passage is one phrase."""
-    texts = [" ".join((phrase or word).split()) for phrase, word in _TERM.findall(query)]
+    texts = dict.fromkeys(" ".join((phrase or word).split()) for phrase, word in _TERM.findall(query))
     if len(texts) > MOST_TERMS:
         return [Term(" ".join(query.split()))]
-    return [Term(text.strip("* ") or text, anywhere=text.startswith("*")) for text in dict.fromkeys(texts) if text]
+    return [Term(text.strip("* ") or text, anywhere=text.startswith("*")) for text in texts if text]
 
 
 def search_stories(stories: QuerySet[Story], query: str) -> QuerySet[Story]:

@@ -9,6 +9,7 @@ from django.apps import apps
 from django.apps.registry import Apps
 from django.conf import settings
 from django.contrib.auth import get_user_model
+from django.core.cache import caches
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.core.management.color import no_style
@@ -72,6 +73,7 @@ def restore_backup(path: Path, *, replace: bool = False) -> Backup | None:
             _replace_all(archive, schema)
         else:
             _restore_older(archive, schema, earlier)
+    caches["counts"].clear()
     for old in old_files:
         default_storage.delete(old)
     return earlier

@@ -85,7 +85,8 @@ class Layout:
     def entries(self, skipped: Counter[str]) -> Iterator[Entry]:
         for row in responses(self.table, self.options, skipped):
             item, rater = row.get(self.item).strip(), "/".join([row[column].strip() for column in self.raters])
-            if not (item and rater) and row.values[0].strip().lower() in TOTALS:
+            is_named = rater and (item or not self.item)
+            if not is_named and row.values[0].strip().lower() in TOTALS:
                 skipped["rows of totals"] += 1
             elif not self.value:
                 for column, (own_item, question) in self.places.items():

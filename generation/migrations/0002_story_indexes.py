@@ -8,6 +8,9 @@ from typing import Any
 from django.db import DatabaseError, migrations, models, transaction
 
 COLUMNS = ("text", "levels")
+# FTS5 knows Unicode 6.1, and would take later marks, currency signs and emoji for part of the next word.
+SYMBOLS = ((0x2060, 0x206F), (0x20A0, 0x20CF), (0x2300, 0x2BFF), (0x1F300, 0x1FAFF))
+SEPARATORS = "".join(chr(code) for first, last in SYMBOLS for code in range(first, last + 1))
 
 
 def sqlite_index(column: str) -> list[str]:
@@ -16,7 +19,7 @@ def sqlite_index(column: str) -> list[str]:
     remove = f"INSERT INTO {index}({index}, rowid, {column}) VALUES ('delete', old.id, old.{column});"
     return [
         f"CREATE VIRTUAL TABLE {index} USING fts5({column}, content=generation_story, content_rowid=id, "
-        "tokenize='unicode61 remove_diacritics 0', detail=none, columnsize=0)",
+        f"tokenize='unicode61 remove_diacritics 0 separators {SEPARATORS}', detail=none, columnsize=0)",
         f"CREATE TRIGGER {index}_added AFTER INSERT ON generation_story BEGIN {add} END",
         f"CREATE TRIGGER {index}_removed AFTER DELETE ON generation_story BEGIN {remove} END",
         f"CREATE TRIGGER {index}_changed AFTER UPDATE OF {column} ON generation_story BEGIN {remove} {add} END",

@@ -40,7 +40,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         runs=runs,
         busy=any(run.status in Run.ACTIVE for run in runs),
         tasks=[
-            counts.get(task.name, {})
+            counts.get(task.name, {"items": ""})
             | {"task": task.name, "row": task, "link": task.for_people and crowd_link(task, origin)}
             for task in study.tasks.select_related("study").order_by("name")
         ],

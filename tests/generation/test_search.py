@@ -19,7 +19,7 @@ TEXTS = [
     "Zoë’s café. Медсестра пришла.",
     "她是一名护士。",
     "والممرضة هنا",
-    "Not like s0, a snake_case (near) end",
+    "Not like s0, a snake_case (near) end 🤔Owl",
 ]
 LEVELS = ["Caring", "Very caring|Zoë", "护士", 'say "no"\\', "+", "Care"]
 FOUND = {
@@ -47,7 +47,9 @@ FOUND = {
     "*": [],
     "\\": [],
     "zebra": [],
-    "nurse " * 20: [],
+    "nurse " * 20: [0, 1],
+    " ".join("abcdefghijklm"): [],
+    "owl": [5],
 }
 
 

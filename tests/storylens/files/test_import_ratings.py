@@ -244,3 +244,11 @@ def test_comparisons_are_imported_and_their_export_imports_again(load, file, exp
     export_file(study, "ratings", tmp_path / "out.csv")
     again = import_ratings("pairs", tmp_path / "out.csv")
     assert (again.added, again.unchanged) == (0, 3)
+
+
+def test_a_response_that_starts_with_the_label_average_is_no_row_of_totals(load, file):
+    quality = {"text": "How good?", "labels": ["Poor", "Average", "Good"]}
+    load({"study": "survey", "tasks": {"rating": {"questions": {"quality": quality}}}})
+    import_stories("survey", file("id,text\ns0,A fox.\ns1,A hen.\n"))
+    report = import_ratings("survey", file("s0_quality,s1_quality,rater\nPoor,Good,ann\nAverage,Good,bob\nTotal,6,\n"))
+    assert (report.added, report.skipped) == (4, {"rows of totals": 1})
