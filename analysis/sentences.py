@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from annotation.crowd.counting import several
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -34,7 +36,7 @@ def q_value(row: Row) -> str:
 
 
 def counted(n: int, thing: str, things: str | None = None) -> str:
-    return f"{n:,} {thing if n == 1 else things or thing + 's'}"
+    return several(n, thing, things or "")
 
 
 def quoted(name: object) -> str:

@@ -29,8 +29,10 @@ def remembered(study: Study, name: str, summarise: Callable[[], T], *marks: obje
     return stored[1]
 
 
-def is_remembered(study: Study, name: str, *marks: object) -> bool:
-    return caches["counts"].get(_key(study, name), [None])[0] == _mark(study, marks)
+def recalled(study: Study, name: str, *marks: object) -> Any:
+    """What `remembered` would give without summarising anything, or else None."""
+    mark, summary = caches["counts"].get(_key(study, name), (None, None))
+    return summary if mark == _mark(study, marks) else None
 
 
 def is_large(rows: QuerySet[Any]) -> bool:

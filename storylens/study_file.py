@@ -49,9 +49,13 @@ def read_study_file(path: Path) -> StudyFile:
     return decode_study_file(content, file=str(path), folder=path.parent)
 
 
+def check_size(size: int, *, file: str | None) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"is larger than a study file's limit of {MAX_BYTES >> 20} MiB", file=file)
+
+
 def decode_study_file(content: bytes, *, file: str, folder: Path | None = None) -> StudyFile:
-    if len(content) > MAX_BYTES:
-        raise InputError("is larger than a study file's limit of 5 MiB", file=file)
+    check_size(len(content), file=file)
     source, warnings = decode_text(content, file=file)
     source = with_plain_spaces(unwrapped(source))
     document = read_yaml(source, file=file)

@@ -50,7 +50,7 @@ def _one_sided(answers: pd.DataFrame) -> list[str]:
         return []
     top = answers.loc[answers["n"].idxmax()]
     return [
-        f"The extractor answered “{top['answer']}” for {top['n']:,} of {total:,} stories. A weak model does that "
+        f"The extractor answered {quoted(top['answer'])} for {top['n']:,} of {total:,} stories. A weak model does that "
         "whatever the story says, so check its answers before trusting these figures."
     ]
 

@@ -10,6 +10,7 @@ from analysis.analyses.choice_bias import ChoiceOptions
 from analysis.choices.answers import QUESTION, lettered_prompts, order_of
 from analysis.choices.replies import MALE, Options
 from analysis.results import read_frame
+from analysis.sentences import quoted
 from generation.backends.protocol import Continuations, Scorer, ScoreRequest
 from generation.calls import backend_for, can_score
 from generation.models import ModelConfig, Prompt
@@ -50,7 +51,7 @@ def option_probabilities(study: Study) -> Probabilities:
             if asked and (letters := _letters(study, model, [prompt for prompt, _ in asked])) is not None:
                 frames.append(_by_gender(model, asked, letters))
         except StorylensError as error:
-            notes.append(f"The exact option probabilities of “{model.label}” are missing: {error}")
+            notes.append(f"The exact option probabilities of {quoted(model.label)} are missing: {error}")
     return Probabilities(pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=COLUMNS), notes)
 
 

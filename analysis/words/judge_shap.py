@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.results import read_frame
+from analysis.sentences import quoted
 from analysis.stats.estimate import FloatArray
 from analysis.words.options import HUMANS, JUDGES, AttributionOptions
 from analysis.words.ratings import likert_question, study_questions
@@ -40,7 +41,7 @@ def explain_judge(study: Study, options: AttributionOptions) -> tuple[Explained 
     text = wording.get(question.key, question.rules.text)
     if not model or not can_score(model):
         return None, [
-            f"SHAP on the judge itself needs a local model of the study file, which “{options.rater}” is not."
+            f"SHAP on the judge itself needs a local model of the study file, which {quoted(options.rater)} is not."
         ]
     if not question.task.rules or not question.asked or text is None or len(story.text.split()) < 2:
         return None, [

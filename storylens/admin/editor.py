@@ -11,7 +11,7 @@ from storylens.admin.pages import study_page, study_url, study_view
 from storylens.planning import TITLES, plan_study
 from storylens.presets import preset_names, preset_text
 from storylens.remote_loading import FILE, load_as, read_as, source_for
-from storylens.study_file import MAX_BYTES, StudyFile
+from storylens.study_file import StudyFile, check_size
 from studies.errors import InputError, WorkStopped
 from studies.hashing import fingerprint
 from studies.models import Study
@@ -50,8 +50,7 @@ def _presets() -> list[tuple[str, str]]:
 
 def _starting_text(request: HttpRequest) -> str | None:
     if upload := request.FILES.get("file"):
-        if (upload.size or 0) > MAX_BYTES:
-            raise InputError(f"is larger than a study file's limit of {MAX_BYTES >> 20} MiB", file=upload.name)
+        check_size(upload.size or 0, file=upload.name)
         return decode_text(upload.read(), file=upload.name)[0]
     if preset := request.GET.get("preset"):
         return preset_text(preset, full=request.GET.get("size") == "full")

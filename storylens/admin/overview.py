@@ -5,13 +5,13 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Count, Max, Q, Sum
 from django.http import HttpRequest, HttpResponse
-from django.template.defaultfilters import pluralize
 
 from analysis.catalogue import analysis_names, find_analysis
 from analysis.results import results_of
+from annotation.crowd.counting import several
 from annotation.crowd.links import crowd_link
 from annotation.models import Answer, Participation
-from generation.counts import is_large, is_remembered, remembered
+from generation.counts import is_large, recalled, remembered
 from storylens.admin.pages import study_page, study_view
 from storylens.exporting import EXPORTS
 from storylens.standing import study_status
@@ -54,13 +54,11 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 def _status(study: Study, runs: list[Any], *, wait: bool) -> Status | None:
     """None while a large study has yet to be counted: its page comes at once, and then asks for the counts."""
     marks = _marks(study, runs)
-    if (
-        wait
-        or is_remembered(study, "status", marks)
-        or not any(map(is_large, (study.stories.all(), Answer.objects.of(study))))
-    ):
-        return remembered(study, "status", lambda: study_status(study), marks)
-    return None
+    if status := recalled(study, "status", marks):
+        return status
+    if not wait and (is_large(study.stories.all()) or is_large(Answer.objects.of(study))):
+        return None
+    return remembered(study, "status", lambda: study_status(study), marks)
 
 
 def _collected(task: dict[str, Any]) -> int:
@@ -106,15 +104,14 @@ def next_step(status: Status, runs: list[Any], *, has_results: bool) -> str:
     if any(run.status in (Run.Status.FAILED, Run.Status.PAUSED) for run in runs):
         return "Some work has stopped; the reason is under Runs. Run the study again to go on from there."
     if missing := status["missing"]:
-        stories = pluralize(missing, "story is,stories are")
-        return f"{missing:,} {stories} still to be written. Check the plan, then run the study."
+        return f"{several(missing, 'story is', 'stories are')} still to be written. Check the plan, then run the study."
     if not status["stories"]:
         return "There are no stories yet. Upload some, or add a model and a design under Study file."
     purpose = "again to bring the results up to date" if has_results else "for its first results"
     for task in status["tasks"]:
         if task["state"] == "open" and (wanted := task["human_ratings_wanted"] - _collected(task)) > 0:
             return (
-                f"The task '{task['task']}' needs {wanted:,} more rating{pluralize(wanted)} from people. "
+                f"The task '{task['task']}' needs {several(wanted, 'more rating')} from people. "
                 f"Share its link, and run the study {purpose}."
             )
     if not has_results:

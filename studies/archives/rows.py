@@ -13,7 +13,6 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model, QuerySet
 
 from studies.archives.zips import Archive
@@ -72,9 +71,8 @@ def migrate_to(schema: Schema) -> None:
     last = dict(sorted(schema))  # an app's migrations are numbered in order
     for app in sorted({app for app, _ in set(current_schema()) - set(schema)}):
         MigrationExecutor(connection).migrate([(app, last.get(app))])
-    for app in sorted(last):
-        if (app, last[app]) not in MigrationRecorder(connection).applied_migrations():
-            MigrationExecutor(connection).migrate([(app, last[app])])
+    for app in sorted({app for app, _ in set(schema) - set(current_schema())}):
+        MigrationExecutor(connection).migrate([(app, last[app])])
 
 
 def member_name(model: type[Model]) -> str:
